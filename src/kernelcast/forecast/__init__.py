@@ -1,0 +1,1 @@
+"""Panels, forecast models, intervals and backtests."""

@@ -1,0 +1,1 @@
+"""From a forecast to a plan: measures, totals, hierarchies, the bridge."""

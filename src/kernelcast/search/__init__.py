@@ -1,0 +1,1 @@
+"""Ask and tell in the unit cube, knowing no model."""

@@ -1,0 +1,1 @@
+"""Frames in and out, periods, numbers and the roles of columns."""

@@ -1,0 +1,1 @@
+"""Objectives, shared workspaces and network trainers."""
