@@ -1,0 +1,182 @@
+"""Numbers as people type them: `1.234,5`, `(120)`, `12%`, `€ 5`, `3.1 [p]`. A column has one decimal mark."""
+
+from decimal import Decimal
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kernelcast.core.arrays import Bools, Floats
+from kernelcast.core.errors import InputError
+from kernelcast.tables.cells import DASHES, MISSING, SUPERSCRIPTS, CellError, cell, distinct, sample
+
+_CODES = "USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|RUB|ZAR|TRY|KRW|HKD|SGD"
+_CURRENCY = rf"(?:[A-Z]{{0,2}}\p{{Sc}}|{_CODES}|kr\.?|Rs\.?|Rp|Fr\.|zł|Kč|Ft|руб\.?|元|円|원)"
+_FOOTNOTE = rf"(?:[*†‡{SUPERSCRIPTS}]+|\[[\pL\d ,]+\]|\(\pL{{1,2}}\)| (?:[bdeu]?[per]|[bdu]|[PER]))"
+_DRESSED = (
+    rf"^(?P<before>(?:[-+( ]|{_CURRENCY})*)(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?)"
+    rf"(?P<after>(?:[-)% ]|{_CURRENCY})*)$"
+)
+_SIGNS = {"|": 1, "+|": 1, "-|": -1, "|-": -1, "(|)": -1}
+_GROUPED = r"[1-9]\d{0,2}(?:G\d{3})+|[1-9]\d?(?:G\d\d)+G\d{3}"  # by thousands, or by lakhs and crores
+_STYLE = {
+    mark: rf"^-?(?:(?:\d+|{_GROUPED.replace('G', group)})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?$"
+    for mark, group in ((".", "[,' ]"), (",", "[.' ]"))
+}
+_NAMES = {".": "point", ",": "comma"}
+
+
+def to_numbers(column: pd.Series, decimal: str | None = None) -> Floats:
+    """The column as float64, with NaN for every mark of a missing value. 12% is 0.12.
+
+    `decimal` is "." or ","; left out, the cells settle it.
+    """
+    if decimal not in (None, ".", ","):
+        raise InputError(f"The decimal mark is {decimal!r}; it must be '.' or ','.")
+    if column.dtype.kind in "biuf":
+        numbers = column.to_numpy(np.float64, na_value=np.nan)
+    else:
+        codes, values = distinct(column)
+        try:
+            numbers = np.append(_Cells(values).numbers(decimal), np.nan)[codes]
+        except CellError as error:
+            raise InputError(error.placed(column, codes)) from None
+    if (infinite := np.isinf(numbers)).any():
+        raise InputError(
+            f"{cell(column, int(infinite.argmax()))} is infinite. Correct it, or leave it empty."
+        )
+    return numbers
+
+
+def looks_numeric(column: pd.Series) -> bool:
+    """Whether the column has a number, and four in five of the cells that are not missing are numbers."""
+    if column.dtype.kind in "biufmM":
+        return column.dtype.kind in "biuf"
+    numeric, missing = cell_kinds(sample(column))
+    return bool(numeric.any() and numeric.sum() >= 0.8 * (~missing).sum())
+
+
+def cell_kinds(column: pd.Series) -> tuple[Bools, Bools]:
+    """Which cells are numbers in some style, and which are empty or marked as missing."""
+    codes, values = distinct(column)
+    cells = _Cells(values)
+    return np.append(cells.numeric, False)[codes], np.append(cells.missing, True)[codes]
+
+
+def decimal_mark(column: pd.Series) -> str | None:
+    """The decimal mark that the column's text shows, if it shows one: a file's clear columns settle the rest."""
+    return None if column.dtype.kind in "biufmM" else _Cells(distinct(column)[1]).shown_mark()
+
+
+class _Cells:
+    """Distinct values, each split into its digits and what is round them."""
+
+    def __init__(self, values: pd.Index) -> None:
+        text, self.given = _split(values)
+        self.digits, self.factor, self.missing = _undress(text)
+        self.fits = {mark: _matches(self.digits, style) for mark, style in _STYLE.items()}
+        self.written = self.fits["."] | self.fits[","]
+        self.numeric = self.written | ~np.isnan(self.given)
+
+    def numbers(self, decimal: str | None) -> Floats:
+        if (other := ~self.numeric & ~self.missing).any():
+            raise CellError(other.argmax(), "{cell} is not a number. Correct it, or leave it empty.")
+        mark = decimal or self.shown_mark() or self._usual_mark()
+        if (misfit := self.written & ~self.fits[mark]).any():
+            message = (
+                f"{{cell}} is no number with a decimal {_NAMES[mark]}. A column has one style of numbers"
+            )
+            raise CellError(misfit.argmax(), f"{message}: correct the cell, or set --decimal.")
+        numbers = self.given.copy()
+        numbers[self.written] = self._read(self.written, mark) / self.factor[self.written]
+        self._check_percents(numbers)
+        return numbers
+
+    def shown_mark(self) -> str | None:
+        """The mark that most cells need. Failing that, 950 beside 1,500 shows thousands, and 2 beside 1,125 not."""
+        points, commas = (self.fits["."] & ~self.fits[","]).sum(), (self.fits[","] & ~self.fits["."]).sum()
+        if points or commas:
+            return "." if points >= commas else ","
+        point, comma = _matches(self.digits, r"\."), _matches(self.digits, ",")
+        point, comma = point & self.written, comma & self.written
+        if point.any() == comma.any():
+            return None
+        mark, other = ".," if point.any() else ",."
+        bare = np.abs(self._read(self.written & ~point & ~comma, "."))
+        if not bare.any():
+            return None
+        as_fractions = np.abs(self._read(point | comma, mark))
+        if bare.max() >= 1000 or bare.max() <= 10 * as_fractions.min():
+            return mark if bare.max() < 30 or mark == "." else None
+        return other if bare.max() >= 100 else None
+
+    def _usual_mark(self) -> str:
+        """Where no cell settles it, 1.500 is what any program means by it, and 1,500 is a question."""
+        if (unclear := self.written & _matches(self.digits, ",")).any():
+            raise CellError(
+                unclear.argmax(),
+                "The comma of {cell} may mark thousands or decimals. Give --decimal . for thousands or "
+                "--decimal , for decimals (in Python, read_table's decimal=).",
+            )
+        return "."
+
+    def _read(self, which: Bools, mark: str) -> Floats:
+        digits = self.digits.filter(which)
+        for sign in " '" + ("," if mark == "." else "."):
+            digits = pc.replace_substring(digits, sign, "")
+        return pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy()
+
+    def _check_percents(self, numbers: Floats) -> None:
+        """13 among 12% and 14% has probably lost its sign."""
+        percent = np.abs(self.factor) == 100
+        if 2 * percent.sum() > self.numeric.sum():
+            size = np.abs(numbers)
+            if (bare := ~percent & (size > 5 * size[percent].max()) & (size > 0)).any():
+                raise CellError(
+                    bare.argmax(), "{cell} has no % sign, unlike the cells round it. Give it one."
+                )
+
+
+def _split(values: pd.Index) -> tuple[pa.Array, Floats]:
+    """The values as text, and as numbers those that already are: a workbook's column holds both."""
+    given = np.full(len(values), np.nan)
+    if values.inferred_type == "string":
+        text = pa.array(values, pa.large_string())
+        return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text, given
+    cells = values.to_numpy(object)
+    real = np.array([isinstance(value, Real | Decimal | np.bool_) for value in cells], bool)
+    given[real] = cells[real].astype(float)
+    return pa.array(
+        ["" if skip else str(value) for value, skip in zip(cells, real, strict=True)], "string"
+    ), given
+
+
+def _matches(text: pa.Array, pattern: str) -> Bools:
+    return pc.match_substring_regex(text, pattern).to_numpy(zero_copy_only=False)
+
+
+def _undress(text: pa.Array) -> tuple[pa.Array, Floats, Bools]:
+    """Each cell's digits, what to divide them by for its sign and percent, and whether it is a missing mark."""
+    factor, missing = np.ones(len(text)), np.zeros(len(text), bool)
+    dressed = ~_matches(text, r"^-?\d[\d.,]*$")
+    if not dressed.any():
+        return text, factor, missing
+    rest = pc.utf8_trim_whitespace(text.filter(dressed))
+    missing[dressed] = _matches(rest, f"(?i)^(?:{MISSING})$")
+    rest = pc.utf8_normalize(pc.replace_substring_regex(rest, rf"(?: *{_FOOTNOTE})+$", ""), "NFKC")
+    for old, new in ((f"[{DASHES}△▲]", "-"), ("[’ʼ]", "'"), (rf"^(?:{_CURRENCY} *-|- *{_CURRENCY})$", "0")):
+        rest = pc.replace_substring_regex(rest, old, new)  # accountants write a zero amount as "$ -"
+    before, digits, after = (part.fill_null("") for part in pc.extract_regex(rest, _DRESSED).flatten())
+    around = pc.binary_join_element_wise(before, after, pa.scalar("|", text.type)).dictionary_encode()
+    factors = np.array([_factor(signs) for signs in around.dictionary.to_pylist()])[around.indices.to_numpy()]
+    factor[dressed] = factors
+    digits = pc.if_else(np.isnan(factors), pa.scalar("", text.type), digits)
+    return pc.replace_with_mask(text, pa.array(dressed), digits), factor, missing
+
+
+def _factor(around: str) -> float:
+    """From the text before and after the digits, joined by `|`. NaN if the signs make no sense."""
+    signs = "".join(sign for sign in around if sign in "+-(|)")
+    return _SIGNS.get(signs, np.nan) * {0: 1, 1: 100}.get(around.count("%"), np.nan)
