@@ -1,0 +1,1 @@
+"""Regression on drivers with errors that wander: the parts of `auto` and `kernel` with drivers."""
