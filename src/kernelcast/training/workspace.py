@@ -1,0 +1,247 @@
+"""Workspaces own the data and the folds while a machine is tuned, so that candidates share their work.
+
+Distances are computed once, and a Gram matrix once for each gamma. The order of the work, and so every warm
+start and result, does not depend on the number of threads.
+"""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import zip_longest
+from math import log
+from typing import ClassVar
+
+import numpy as np
+
+from kernelcast.core.arrays import Floats, Ints
+from kernelcast.core.limits import memory_budget
+from kernelcast.core.threads import blocks, single_blas, thread_count, thread_map
+from kernelcast.solvers import least_squares, smo
+from kernelcast.solvers.gram import Distances
+from kernelcast.training.folds import Folds
+from kernelcast.training.machines import TOLERANCE, Machine, fit_lssvr, fit_svc, fit_svr, pair_signs, spread
+
+Candidate = Mapping[str, float]
+Ranges = dict[str, tuple[float, float]]
+Group = tuple[Floats, list[Candidate]]  # a Gram matrix, and its candidates by rising C
+
+_THREADED_ROWS = 300  # below this, threads cost more than they save
+_REMEMBERED = 24  # solutions kept for warm starts
+
+
+class Workspace(ABC):
+    """Held-out predictions of a machine on fixed folds. `rows` are the folds' held-out rows, end to end."""
+
+    _precision: type[np.floating] = np.float32
+    _outputs = 1
+    _FOLD_ARRAYS: ClassVar[int]  # float64 arrays of a row for each fold and output that tuning holds
+
+    def __init__(
+        self, x: Floats, y: Floats, folds: Folds, weights: Floats | None = None, n_jobs: int | None = None
+    ) -> None:
+        self.x, self.y, self.folds = x, y, folds
+        self.weights = np.ones(len(x)) if weights is None else weights
+        self.rows = np.concatenate([test for _, test in folds])
+        self.fold_of_row = np.repeat(np.arange(len(folds)), [len(test) for _, test in folds])
+        self.converged = True  # every fit so far
+        self._n_jobs = n_jobs if len(x) >= _THREADED_ROWS else 1
+
+    @abstractmethod
+    def space(self) -> Ranges:
+        """Ranges worth searching, in the data's units."""
+
+    def fit(self, **candidate: float) -> Machine:
+        """The machine on all rows."""
+        return self._fit(candidate, self.weights)
+
+    def held_out(self, candidates: Sequence[Candidate]) -> Floats:
+        """A row for each candidate and a column for each of `rows`; with several outputs, one more axis."""
+        by_gamma: dict[float, list[int]] = {}
+        for index in sorted(range(len(candidates)), key=lambda i: candidates[i]["C"]):
+            by_gamma.setdefault(candidates[index]["gamma"], []).append(index)
+        gammas, at_once = sorted(by_gamma), self._grams_at_once()
+        if at_once < 1:
+            return np.array([self._refit(candidate) for candidate in candidates])
+        found: dict[int, Floats] = {}
+        with single_blas():
+            for wave in (gammas[part] for part in blocks(len(gammas), at_once)):
+                grams = thread_map(self._distances.gram, wave, self._n_jobs)
+                chains = [[candidates[index] for index in by_gamma[gamma]] for gamma in wave]
+                for gamma, rows in zip(
+                    wave, self._predict(list(zip(grams, chains, strict=True))), strict=True
+                ):
+                    found.update(zip(by_gamma[gamma], rows, strict=True))
+                del grams
+        return np.array([found[index] for index in range(len(candidates))])
+
+    @abstractmethod
+    def _fit(self, candidate: Candidate, weights: Floats) -> Machine: ...
+
+    @abstractmethod
+    def _predict(self, groups: list[Group]) -> list[list[Floats]]: ...
+
+    def _grams_at_once(self) -> int:
+        """How many Gram matrices fit the memory budget beside the distances; no more than is useful."""
+        n = len(self.x)
+        room = memory_budget() - 8 * self._FOLD_ARRAYS * len(self.folds) * self._outputs * n
+        return min(room // (n * n * np.dtype(self._precision).itemsize) - 1, max(4, 2**18 // n**2))
+
+    def _refit(self, candidate: Candidate) -> Floats:
+        """Past the memory budget each fold is an ordinary fit, which keeps to it."""
+        parts = []
+        for train, test in self.folds:
+            machine = self._fit(candidate, self._training_weights(train))
+            self.converged &= machine.converged
+            parts.append(machine.expansion.predict(self.x[test], self._n_jobs))
+        return np.concatenate(parts)
+
+    def _training_weights(self, train: Ints) -> Floats:
+        return np.bincount(train, minlength=len(self.x)) * self.weights
+
+    def _ranges(self, least_c: float, most_c: float) -> Ranges:
+        unit = 1 / (float(self.x.var(axis=0).sum()) or 1.0)
+        weight = float(self.weights.mean())
+        return {"C": (least_c / weight, most_c / weight), "gamma": (unit / 300, unit * 30)}
+
+    @cached_property
+    def _distances(self) -> Distances:
+        return Distances(self.x, self._n_jobs, self._precision)
+
+    @cached_property
+    def _fold_weights(self) -> Floats:
+        return np.array([self._training_weights(train) for train, _ in self.folds])
+
+
+class _SmoWorkspace(Workspace):
+    """Each fold and output is one problem of `smo`, with a box of zero width on the rows that it leaves out."""
+
+    _FOLD_ARRAYS = _REMEMBERED + 24
+    tol = TOLERANCE
+
+    @abstractmethod
+    def _problems(self) -> tuple[Floats, Floats, Floats, float]:
+        """y, and lo and hi at C = 1, a row for each problem; and the unit of y."""
+
+    def _predict(self, groups: list[Group]) -> list[list[Floats]]:
+        found: list[list[Floats]] = [[] for _ in groups]
+        for level in zip_longest(*(chain for _, chain in groups)):
+            live = [k for k, candidate in enumerate(level) if candidate is not None]
+            for k, values in zip(live, self._solve([(groups[k][0], level[k]) for k in live]), strict=True):
+                found[k].append(values)
+        return found
+
+    def _solve(self, tasks: list[tuple[Floats, Candidate]]) -> Iterator[Floats]:
+        y, lo, hi, unit = self._boxes
+        parts = blocks(len(y), max(1, len(y) // 8) if thread_count(self._n_jobs) > 1 else len(y))
+
+        def solve(job: tuple[Floats, Candidate, Floats | None, slice]) -> smo.Solution:
+            gram, candidate, near, part = job
+            C, eps, cap = candidate["C"], candidate.get("epsilon", 0.0), smo.step_cap(len(gram))
+            start = None if near is None else near[part]
+            return smo.solve(gram, y[part], C * lo[part], C * hi[part], eps, self.tol * unit, cap, start)
+
+        starts = [(gram, candidate, self._nearest(candidate)) for gram, candidate in tasks]
+        solved = thread_map(solve, [(*start, part) for start in starts for part in parts], self._n_jobs)
+        for (_, candidate), own in zip(tasks, blocks(len(solved), len(parts)), strict=True):
+            beta, gradient, bias, _, converged = map(np.concatenate, zip(*solved[own], strict=True))
+            self._solved.append((log(candidate["C"]), log(candidate["gamma"]), beta))
+            self.converged &= bool(converged.all())
+            yield (gradient + y + bias[:, None]).take(self._cells)
+
+    def _nearest(self, candidate: Candidate) -> Floats | None:
+        c, gamma = log(candidate["C"]), log(candidate["gamma"])
+        if not self._solved:
+            return None
+        return min(reversed(self._solved), key=lambda seen: abs(seen[0] - c) + 2 * abs(seen[1] - gamma))[2]
+
+    @cached_property
+    def _solved(self) -> deque[tuple[float, float, Floats]]:
+        return deque(maxlen=_REMEMBERED)
+
+    @cached_property
+    def _boxes(self) -> tuple[Floats, Floats, Floats, float]:
+        return self._problems()
+
+    @cached_property
+    def _cells(self) -> Ints:
+        """Where the held-out values lie among those of all problems at all rows."""
+        first = self.fold_of_row * self._outputs * len(self.x) + self.rows
+        return first if self._outputs == 1 else first[:, None] + np.arange(self._outputs) * len(self.x)
+
+
+class SvrWorkspace(_SmoWorkspace):
+    """Candidates are C, gamma and epsilon."""
+
+    def space(self) -> Ranges:
+        unit = spread(self.y)
+        return self._ranges(unit / 30, unit * 1000) | {"epsilon": (unit / 300, unit)}
+
+    def _fit(self, candidate: Candidate, weights: Floats) -> Machine:
+        C, gamma, epsilon = candidate["C"], candidate["gamma"], candidate["epsilon"]
+        return fit_svr(self.x, self.y, C, gamma, epsilon, weights, self.tol, n_jobs=self._n_jobs)
+
+    def _problems(self) -> tuple[Floats, Floats, Floats, float]:
+        y = np.tile(self.y.astype(float), (len(self.folds), 1))
+        return y, -self._fold_weights, self._fold_weights, spread(self.y)
+
+
+class SvcWorkspace(_SmoWorkspace):
+    """y holds labels 0 to k - 1, candidates are C and gamma, and the predictions are decision values."""
+
+    def space(self) -> Ranges:
+        return self._ranges(1 / 30, 1000)
+
+    @cached_property
+    def _outputs(self) -> int:  # type: ignore[override]
+        return len(self._signs)
+
+    @cached_property
+    def _signs(self) -> Floats:
+        return pair_signs(self.y, int(self.y.max()) + 1)
+
+    def _fit(self, candidate: Candidate, weights: Floats) -> Machine:
+        return fit_svc(
+            self.x, self.y, candidate["C"], candidate["gamma"], weights, self.tol, n_jobs=self._n_jobs
+        )
+
+    def _problems(self) -> tuple[Floats, Floats, Floats, float]:
+        reach = (self._fold_weights[:, None] * self._signs).reshape(-1, len(self.x))
+        return np.tile(self._signs, (len(self.folds), 1)), np.minimum(reach, 0), np.maximum(reach, 0), 1.0
+
+
+class LssvrWorkspace(Workspace):
+    """Candidates are C and gamma. Leave-one-out folds and expanding windows take one factor a candidate."""
+
+    _precision = np.float64
+    _FOLD_ARRAYS = 1
+
+    def space(self) -> Ranges:
+        return self._ranges(1 / 30, 10_000)
+
+    def _fit(self, candidate: Candidate, weights: Floats) -> Machine:
+        return fit_lssvr(self.x, self.y, candidate["C"], candidate["gamma"], weights, self._n_jobs)
+
+    def _predict(self, groups: list[Group]) -> list[list[Floats]]:
+        return thread_map(
+            lambda group: [self._exact(group[0], c["C"]) for c in group[1]], groups, self._n_jobs
+        )
+
+    def _exact(self, gram: Floats, C: float) -> Floats:
+        if self._ends is not None:
+            return least_squares.expanding(gram, self.y, 1 / (C * self.weights), self._ends, self.rows)
+        parts = []
+        for weights, (_, test) in zip(self._fold_weights, self.folds, strict=True):
+            train = np.flatnonzero(weights)
+            alpha, bias = least_squares.solve(gram[train][:, train], self.y[train], 1 / (C * weights[train]))
+            parts.append(gram[test][:, train] @ alpha + bias)
+        return np.concatenate(parts)
+
+    @cached_property
+    def _ends(self) -> Ints | None:
+        if all(
+            np.array_equal(train, np.arange(len(train))) and test.min() >= len(train)
+            for train, test in self.folds
+        ):
+            return np.array([len(train) for train, _ in self.folds])[self.fold_of_row]
+        return None
