@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from kernelcast.core.arrays import Ints
 
@@ -26,6 +27,12 @@ def distinct(column: pd.Series) -> tuple[Ints, pd.Index]:
     return codes, values
 
 
+def as_arrow(texts: pd.Index) -> pa.Array:
+    """Text in one piece of memory."""
+    text = pa.array(texts, pa.large_string())
+    return (text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text).cast(pa.large_string())
+
+
 def sample(column: pd.Series) -> pd.Series:
     """A few hundred of the cells that are not empty, spread over the column."""
     filled = column.dropna()
@@ -34,14 +41,21 @@ def sample(column: pd.Series) -> pd.Series:
     return filled.iloc[np.sort(np.random.default_rng(0).choice(len(filled), _SAMPLE, replace=False))]
 
 
+def row_number(column: pd.Series, row: int) -> int:
+    """Rows count from 1, by the index if it holds whole numbers, so that dropping some renumbers none."""
+    label = column.index[row]
+    return int(label if isinstance(label, int | np.integer) else row) + 1
+
+
 def cell(column: pd.Series, row: int) -> str:
-    """`'abc' in row 3 of column 'sales'`. Rows count from 1, by the index if it holds row numbers."""
-    value, label = column.iloc[row], column.index[row]
+    """`'abc' in row 3 of column 'sales'`."""
+    value = column.iloc[row]
     shown = repr(value[:60]) if isinstance(value, str) else str(value).removesuffix(" 00:00:00")
-    if column.name is None:
-        return shown
-    number = label + 1 if isinstance(label, int | np.integer) else row + 1
-    return f"{shown} in row {number} of column {column.name!r}"
+    return (
+        shown
+        if column.name is None
+        else f"{shown} in row {row_number(column, row)} of column {column.name!r}"
+    )
 
 
 class CellError(Exception):

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from kernelcast.core.arrays import Bools, Floats
 from kernelcast.core.errors import InputError
-from kernelcast.tables.cells import DASHES, MISSING, SUPERSCRIPTS, CellError, cell, distinct, sample
+from kernelcast.tables.cells import DASHES, MISSING, SUPERSCRIPTS, CellError, as_arrow, cell, distinct, sample
 
 _CODES = "USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|RUB|ZAR|TRY|KRW|HKD|SGD"
 _CURRENCY = rf"(?:[A-Z]{{0,2}}\p{{Sc}}|{_CODES}|kr\.?|Rs\.?|Rp|Fr\.|zł|Kč|Ft|руб\.?|元|円|원)"
@@ -143,8 +143,7 @@ def _split(values: pd.Index) -> tuple[pa.Array, Floats]:
     """The values as text, and as numbers those that already are: a workbook's column holds both."""
     given = np.full(len(values), np.nan)
     if values.inferred_type == "string":
-        text = pa.array(values, pa.large_string())
-        return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text, given
+        return as_arrow(values), given
     cells = values.to_numpy(object)
     real = np.array([isinstance(value, Real | Decimal | np.bool_) for value in cells], bool)
     given[real] = cells[real].astype(float)

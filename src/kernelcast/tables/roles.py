@@ -1,0 +1,181 @@
+"""Which column is the time, which is the target, and which tell series apart."""
+
+import re
+from collections.abc import Collection, Hashable
+
+import numpy as np
+import pandas as pd
+
+from kernelcast.core.arrays import Bools, Ints
+from kernelcast.core.errors import InputError, listing, option
+from kernelcast.core.notes import note
+from kernelcast.tables.cells import distinct, row_number, sample
+from kernelcast.tables.frames import find_column, folded, matching_columns
+from kernelcast.tables.numbers import looks_numeric
+from kernelcast.tables.periods import looks_like_periods
+from kernelcast.tables.split_dates import find_parts, join_parts, named_parts
+
+TOTAL = (
+    r"(?:grand |sub-?)?(?:totals?|totale|totaal|totalt|totaux|sum|summe|suma|somme|gesamt|gesamtsumme|insgesamt"
+    r"|average|mean|razem|ogółem|celkem|összesen|toplam|итого|всего|合计|总计|合計|總計|総計|小计|합계)(?:[ :(].{0,30})?"
+    r"|.{1,20} total|all|all (?:years|months|periods)|overall|annual|ytd"
+)
+_TIME_WORDS = re.compile(
+    r"(?:^|[^a-z])(?:t|time|timestamp|period|step|date|day|week|month|quarter|year|yr|fy|jahr|año|ano|année)s?"
+    r"(?:$|[^a-z])|年|时间|日期"
+)
+
+
+def find_time(
+    frame: pd.DataFrame, name: Hashable | None, taken: Collection[Hashable] = ()
+) -> tuple[pd.DataFrame, Hashable]:
+    """The frame without totals and empty rows, and the label of its time column.
+
+    That is the one named, else `ds`, else the only one outside `taken` that can be time. A date that is spread
+    over several columns, found or named as `year,month`, is joined into one.
+    """
+    if not len(frame):
+        raise InputError("The table has no rows.")
+    if name is None and matching_columns(frame, "ds"):
+        name = "ds"
+    free = [label for label in frame.columns if label not in taken]
+    if isinstance(name, str) and "," in name and not matching_columns(frame, name):
+        parts = named_parts(frame, [find_column(frame, part, "time") for part in name.split(",")])
+    elif name is not None:
+        parts = {"whole": find_column(frame, name, "time")}
+    else:
+        parts = _only_time(frame, free)
+    frame = _without_totals(frame, list(parts.values()))
+    return join_parts(frame, parts) if len(parts) > 1 else (frame, *parts.values())
+
+
+def find_target(frame: pd.DataFrame, name: Hashable | None, taken: Collection[Hashable] = ()) -> Hashable:
+    """The column named, else `y`, else the only numeric one outside `taken`."""
+    if name is not None:
+        return find_column(frame, name, "target")
+    free = [label for label in frame.columns if label not in taken]
+    found = [label for label in matching_columns(frame, "y") if label in free]
+    found = found or [label for label in free if looks_numeric(frame[label])]
+    if len(found) == 1:
+        return found[0]
+    cause = (
+        f"It could be {listing(found, 30)}"
+        if found
+        else f"None of {listing(frame.columns, 30)} is left with numbers"
+    )
+    raise InputError(f"Which column is to be forecast? {cause}. Name it with {option('target')}.")
+
+
+def find_keys(frame: pd.DataFrame, time: Hashable) -> list[Hashable]:
+    """The fewest columns, text before whole numbers, that tell apart the rows of a period; [] if none do."""
+    groups = distinct(frame[time])[0].astype(np.int64) + 1
+    count = len(pd.unique(groups))
+    periods, keys = groups, {}
+    others = [label for label in frame.columns if label != time]
+    for label in sorted(others, key=lambda label: looks_numeric(frame[label])):
+        if count == len(frame):
+            break
+        if (codes := _key_codes(frame[label])) is not None:
+            finer, values = pd.factorize(groups * (codes.max() + 1) + codes)
+            if len(values) > count:
+                groups, count, keys[label] = finer, len(values), codes
+    if count < 0.9 * len(frame):
+        return []
+    for label in list(keys)[-2::-1]:  # a region adds nothing to its stores
+        if _group_count([periods, *(codes for key, codes in keys.items() if key != label)]) == count:
+            del keys[label]
+    return [label for label in others if label in keys]
+
+
+def _key_codes(column: pd.Series) -> Ints | None:
+    """The rows' codes, if the column could name series: its values recur, and are no measurements."""
+    if column.dtype.kind == "f" and (column.isna().any() or (sample(column) % 1).any()):
+        return None
+    codes, values = distinct(column)
+    return None if len(values) > len(column) / 2 and looks_numeric(column) else codes.astype(np.int64) + 1
+
+
+def _group_count(columns: list[Ints]) -> int:
+    groups = columns[0]
+    for codes in columns[1:]:
+        groups = pd.factorize(groups * (codes.max() + 1) + codes)[0]
+    return len(pd.unique(groups))
+
+
+def _only_time(frame: pd.DataFrame, free: list[Hashable]) -> dict[str, Hashable]:
+    """Dates come before years, as a column of amounts may look like years; and years before counters."""
+    periods = [label for label in free if looks_like_periods(frame[label])]
+    spelled = [label for label in periods if not looks_numeric(frame[label])]
+    parts = find_parts(frame, free, periods)
+    if parts and set(spelled) <= set(parts.values()):
+        return parts
+    named = [label for label in free if _TIME_WORDS.search(folded(label))]
+    counters = (label for label in free if label not in spelled and _counts(frame[label]))
+    found = (
+        spelled
+        or [label for label in periods if label in named]
+        or [label for label in periods if _counts(frame[label], coded=True)]
+        or list(counters)
+    )
+    if len(found) > 1:
+        found = [label for label in found if frame[label].nunique() > 1] or found
+    if len(found) > 1 and not spelled:
+        found = [label for label in found if label in named] or found
+    if len(found) == 1 and (spelled or found[0] in named or found[0] in periods or len(frame.columns) > 1):
+        return {"whole": found[0]}
+    cause = (
+        f"It could be {listing(found)}"
+        if found[1:]
+        else f"None of {listing(free, 30)} holds dates or periods"
+    )
+    raise InputError(f"Which column is the time? {cause}. Name it with {option('time')}.")
+
+
+def _counts(column: pd.Series, coded: bool = False) -> bool:
+    """Whether nearly every step is the same, both in size and from row to row, as amounts' steps are not."""
+    values = pd.to_numeric(distinct(column)[1], errors="coerce").to_numpy(float, na_value=np.nan)
+    values = values[np.isfinite(values)]
+    if len(values) < 2 or column.dtype.kind == "b":
+        return False
+    if coded and values.min() > 9999:
+        return True
+    named = bool(_TIME_WORDS.search(folded(column.name)))
+    steps = np.diff(np.sort(values))
+    even = np.isclose(steps, steps.min()).mean() >= 0.8
+    return bool(
+        even and (named or coded or (steps.min() == 1 and len(values) > 2 and (np.diff(values) > 0).all()))
+    )
+
+
+def _without_totals(frame: pd.DataFrame, labels: list[Hashable]) -> pd.DataFrame:
+    """A total says so in a time column or, where those are empty, in any other."""
+    total, undated = np.zeros(len(frame), bool), np.ones(len(frame), bool)
+    for label in labels:
+        says, blank = _total_marks(frame[label])
+        total, undated = total | says, undated & blank
+    empty = undated.copy()
+    if undated.any():
+        marks = [_total_marks(frame[label][undated]) for label in frame.columns]
+        total[undated] |= np.any([says for says, _ in marks], axis=0)
+        empty[undated] = np.all([blank for _, blank in marks], axis=0)
+    if total.any():
+        rows = listing(row_number(frame[labels[0]], row) for row in np.flatnonzero(total))
+        note(f"Left out as a total, not a period: row {rows}.")
+    if (total | empty).all():
+        raise InputError(f"No row has a period in column {labels[0]!r}.")
+    if not (total | empty).any():
+        return frame
+    frame = frame[~(total | empty)].copy(deep=False)
+    for label in labels:
+        frame[label] = frame[label].infer_objects()
+    return frame
+
+
+def _total_marks(column: pd.Series) -> tuple[Bools, Bools]:
+    """Which cells name a total, and which are blank."""
+    if column.dtype.kind != "O" or isinstance(column.dtype, pd.PeriodDtype):
+        return np.zeros(len(column), bool), column.isna().to_numpy()
+    codes, values = distinct(column)
+    text = values.astype("string[pyarrow]").str.strip()
+    says = np.asarray(text.str.fullmatch(f"(?:{TOTAL})", case=False), bool)
+    return np.append(says, False)[codes], np.append(np.asarray(text == "", bool), True)[codes]
