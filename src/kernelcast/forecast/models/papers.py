@@ -1,0 +1,64 @@
+"""The papers' regressors, and any of scikit-learn's, as forecasters. All learn from the same windows."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from kernelcast.core.arrays import Floats
+from kernelcast.forecast.model import Model, Task
+from kernelcast.forecast.models.windows import Learner, Regressor, fit_windowed
+from kernelcast.search.driver import minimise
+from kernelcast.training.immune import PAPER_SALES
+from kernelcast.training.networks import Recipe, train_network
+from kernelcast.training.objectives import held_out_loss
+from kernelcast.training.svr_network import origins, plainest, tuned_svr
+from kernelcast.training.workspace import LssvrWorkspace
+
+
+def _model(learn: Learner, most: int) -> Model:
+    return Model(partial(fit_windowed, learn=learn, most=most), drivers="optional", signs=True)
+
+
+def _fitness(task: Task) -> str:
+    return "radius-margin" if task.preset else "error"
+
+
+def _network(trainer: str, x: Floats, y: Floats, task: Task) -> Regressor:
+    paper = task.preset == "paper"
+    recipe = Recipe(trainer, paper, fitness=_fitness(task), immune=PAPER_SALES if paper else None)
+    return train_network(x, y, recipe, np.random.default_rng(task.seed), task.n_jobs)[0]
+
+
+def _svr(x: Floats, y: Floats, task: Task) -> Regressor:
+    return tuned_svr(x, y, "auto", _fitness(task), np.random.default_rng(task.seed), task.n_jobs)[0]
+
+
+def _lssvr(x: Floats, y: Floats, task: Task) -> Regressor:
+    workspace = LssvrWorkspace(x, y, origins(len(x)), n_jobs=task.n_jobs)
+    history = minimise(held_out_loss(workspace), workspace.space(), rng=np.random.default_rng(task.seed))
+    return workspace.fit(**plainest(history, len(workspace.rows))).expansion
+
+
+def regressor_model(estimator: Any) -> Model:
+    """A forecaster that fits a clone of a scikit-learn regressor. A `random_state` left unset takes the run's seed."""
+    from sklearn.base import clone
+
+    def learn(x: Floats, y: Floats, task: Task) -> Regressor:
+        fresh = clone(estimator)
+        unset = [
+            name
+            for name, value in fresh.get_params().items()
+            if name.endswith("random_state") and value is None
+        ]
+        return fresh.set_params(**dict.fromkeys(unset, task.seed)).fit(x, y)
+
+    return _model(learn, 20_000)
+
+
+GA_SVR_RBF = _model(partial(_network, "svr"), 20_000)
+VIS_RBF = _model(partial(_network, "vis"), 20_000)
+AIS_RBF = _model(partial(_network, "ais"), 20_000)
+OLS_RBF = _model(partial(_network, "ols"), 3000)
+SVR = _model(_svr, 2000)
+LSSVR = _model(_lssvr, 1000)
