@@ -1,17 +1,25 @@
 """What the readers of numbers and of periods share: distinct cells, missing marks, and naming a cell."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from kernelcast.core.arrays import Ints
+from kernelcast.core.arrays import Bools, Ints
 
 DASHES = "-‐‑‒–—―−－"
 SUPERSCRIPTS = "¹²³⁰⁴⁵⁶⁷⁸⁹⁽⁾"
 # What spreadsheets, databases and statistics offices write for "no value", as a pattern without case.
 MISSING = (
     rf"[{DASHES}.…·_*?/\s]*|:(?: ?[a-z]{{1,2}})?|#[a-zа-я/0!?¡¿_.# ]+|[\[(](?:[a-z]|n/?a|low)[\])]|[xcf]|\\n"
-    r"|n[./ ]{0,2}[adv]\.?|nan|nat|<na>|null|none|missing|unknown|not available|k\.? ?a\.?|s/d|err:\d+"
+    r"|n[./ ]{0,2}[adv]\.?|nan|nat|<na>|null|none|missing|unknown|not available|no data|k\.? ?a\.?|s/d|err:\d+"
+)
+_TOTAL = (
+    r"(?:grand |sub-?)?(?:totals?|totale|totaal|totalt|totaux|sum|summe|suma|somme|gesamt|gesamtsumme"
+    r"|insgesamt|average|mean|razem|ogółem|celkem|összesen|toplam|итого|всего|合计|总计|合計|總計|総計|小计|합계)"
+    r"(?:[ :(].{0,30})?|.{1,20} total|all|all (?:years|months|periods)|overall|annual|ytd"
 )
 _SAMPLE = 400
 
@@ -33,6 +41,34 @@ def as_arrow(texts: pd.Index) -> pa.Array:
     return (text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text).cast(pa.large_string())
 
 
+def as_text(value: object) -> str:
+    """A cell as it is shown: 2019 for 2019.0, and no time for midnight."""
+    return value if isinstance(value, str) else re.sub(r"(?<=\d)(?: 00:00:00|\.0)$", "", str(value))
+
+
+def matches(text: pa.Array, pattern: str) -> Bools:
+    """Which texts hold the pattern."""
+    return pc.match_substring_regex(text, pattern).to_numpy(zero_copy_only=False)
+
+
+def is_missing(column: pd.Series) -> Bools:
+    """Which cells are empty, or hold a mark such as `n/a`, `..` or `#DIV/0!`."""
+    return _says(column, MISSING) | column.isna().to_numpy()
+
+
+def is_total(column: pd.Series) -> Bools:
+    """Which cells say `Total`, or the like in another language."""
+    return _says(column, _TOTAL)
+
+
+def _says(column: pd.Series, pattern: str) -> Bools:
+    if column.dtype.kind not in "OU" or isinstance(column.dtype, pd.PeriodDtype):
+        return np.zeros(len(column), bool)
+    codes, values = distinct(column)
+    text = as_arrow(values if values.inferred_type == "string" else pd.Index([*map(str, values)], object))
+    return np.append(matches(pc.utf8_trim_whitespace(text), f"(?i)^(?:{pattern})$"), False)[codes]
+
+
 def sample(column: pd.Series) -> pd.Series:
     """A few hundred of the cells that are not empty, spread over the column."""
     filled = column.dropna()
@@ -42,9 +78,14 @@ def sample(column: pd.Series) -> pd.Series:
 
 
 def row_number(column: pd.Series, row: int) -> int:
-    """Rows count from 1, by the index if it holds whole numbers, so that dropping some renumbers none."""
+    """The row's number from 1: by the index, so that dropping rows renumbers none.
+
+    An index called `row` holds a file's own row numbers.
+    """
     label = column.index[row]
-    return int(label if isinstance(label, int | np.integer) else row) + 1
+    if not isinstance(label, int | np.integer):
+        return row + 1
+    return int(label) + (column.index.name != "row")
 
 
 def cell(column: pd.Series, row: int) -> str:

@@ -10,7 +10,17 @@ import pyarrow.compute as pc
 
 from kernelcast.core.arrays import Bools, Floats
 from kernelcast.core.errors import InputError
-from kernelcast.tables.cells import DASHES, MISSING, SUPERSCRIPTS, CellError, as_arrow, cell, distinct, sample
+from kernelcast.tables.cells import (
+    DASHES,
+    MISSING,
+    SUPERSCRIPTS,
+    CellError,
+    as_arrow,
+    cell,
+    distinct,
+    matches,
+    sample,
+)
 
 _CODES = "USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|RUB|ZAR|TRY|KRW|HKD|SGD"
 _CURRENCY = rf"(?:[A-Z]{{0,2}}\p{{Sc}}|{_CODES}|kr\.?|Rs\.?|Rp|Fr\.|zł|Kč|Ft|руб\.?|元|円|원)"
@@ -76,7 +86,7 @@ class _Cells:
     def __init__(self, values: pd.Index) -> None:
         text, self.given = _split(values)
         self.digits, self.factor, self.missing = _undress(text)
-        self.fits = {mark: _matches(self.digits, style) for mark, style in _STYLE.items()}
+        self.fits = {mark: matches(self.digits, style) for mark, style in _STYLE.items()}
         self.written = self.fits["."] | self.fits[","]
         self.numeric = self.written | ~np.isnan(self.given)
 
@@ -99,7 +109,7 @@ class _Cells:
         points, commas = (self.fits["."] & ~self.fits[","]).sum(), (self.fits[","] & ~self.fits["."]).sum()
         if points or commas:
             return "." if points >= commas else ","
-        point, comma = _matches(self.digits, r"\."), _matches(self.digits, ",")
+        point, comma = matches(self.digits, r"\."), matches(self.digits, ",")
         point, comma = point & self.written, comma & self.written
         if point.any() == comma.any():
             return None
@@ -114,7 +124,7 @@ class _Cells:
 
     def _usual_mark(self) -> str:
         """Where no cell settles it, 1.500 is what any program means by it, and 1,500 is a question."""
-        if (unclear := self.written & _matches(self.digits, ",")).any():
+        if (unclear := self.written & matches(self.digits, ",")).any():
             raise CellError(
                 unclear.argmax(),
                 "The comma of {cell} may mark thousands or decimals. Give --decimal . for thousands or "
@@ -152,18 +162,14 @@ def _split(values: pd.Index) -> tuple[pa.Array, Floats]:
     ), given
 
 
-def _matches(text: pa.Array, pattern: str) -> Bools:
-    return pc.match_substring_regex(text, pattern).to_numpy(zero_copy_only=False)
-
-
 def _undress(text: pa.Array) -> tuple[pa.Array, Floats, Bools]:
     """Each cell's digits, what to divide them by for its sign and percent, and whether it is a missing mark."""
     factor, missing = np.ones(len(text)), np.zeros(len(text), bool)
-    dressed = ~_matches(text, r"^-?\d[\d.,]*$")
+    dressed = ~matches(text, r"^-?\d[\d.,]*$")
     if not dressed.any():
         return text, factor, missing
     rest = pc.utf8_trim_whitespace(text.filter(dressed))
-    missing[dressed] = _matches(rest, f"(?i)^(?:{MISSING})$")
+    missing[dressed] = matches(rest, f"(?i)^(?:{MISSING})$")
     rest = pc.utf8_normalize(pc.replace_substring_regex(rest, rf"(?: *{_FOOTNOTE})+$", ""), "NFKC")
     for old, new in ((f"[{DASHES}△▲]", "-"), ("[’ʼ]", "'"), (rf"^(?:{_CURRENCY} *-|- *{_CURRENCY})$", "0")):
         rest = pc.replace_substring_regex(rest, old, new)  # accountants write a zero amount as "$ -"

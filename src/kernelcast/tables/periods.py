@@ -1,7 +1,7 @@
 """Reading a column of any dtype as periods."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -9,13 +9,13 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from kernelcast.core.arrays import Bools, Floats, Ints
+from kernelcast.core.arrays import Floats, Ints
 from kernelcast.core.errors import InputError, option
-from kernelcast.tables.cells import MISSING, CellError, as_arrow, distinct, sample
+from kernelcast.tables.cells import CellError, as_arrow, as_text, distinct, is_missing
 from kernelcast.tables.spacing import filled, find_grid
-from kernelcast.tables.spellings import NO_PERIOD, spelling, tidy
+from kernelcast.tables.spellings import NO_PERIOD
 from kernelcast.tables.style import Periods, Style
-from kernelcast.tables.texts import ORDERS, UnclearError, read_text
+from kernelcast.tables.texts import ORDERS, read_text
 from kernelcast.tables.ticks import DAY, month_start
 
 _SERIAL_ZERO = -25_569 * DAY  # spreadsheets count days from 30 December 1899
@@ -38,14 +38,14 @@ def read_periods(
     if not len(values):
         raise InputError(f"The column {column.name!r} holds no dates or periods.")
     try:
-        return codes, _settle(narrow(_readings(values, str(column.name), date_order, like)))
+        return codes, _settle(narrow(readings_of(values, str(column.name), date_order, like)))
     except CellError as error:
         raise InputError(error.placed(column, codes)) from None
 
 
 def to_datetimes(column: pd.Series, date_order: str | None = None) -> NDArray[np.datetime64]:
     """Each row's first moment in local time, NaT where it is missing. The dates need not be evenly spaced."""
-    column = without_marks(column)
+    column = column.mask(is_missing(column))
     if column.isna().all():
         return np.full(len(column), "NaT", "M8[s]")
     codes, periods = read_periods(column, date_order)
@@ -54,44 +54,10 @@ def to_datetimes(column: pd.Series, date_order: str | None = None) -> NDArray[np
     return np.append(periods.ticks.astype("M8[s]"), np.datetime64("NaT", "s"))[codes]
 
 
-def without_marks(column: pd.Series) -> pd.Series:
-    """The column with its marks of missing values made empty."""
-    if column.dtype.kind != "O":
-        return column
-    codes, values = distinct(column)
-    marked = values.astype("string[pyarrow]").str.strip().str.fullmatch(f"(?:{MISSING})", case=False)
-    return column.mask(np.append(np.asarray(marked, bool), False)[codes])
-
-
-def looks_like_periods(values: Iterable[object]) -> bool:
-    """Whether the cells, but for missing ones and a few strays, are dates or periods. Counters are not."""
-    column = values if isinstance(values, pd.Series) else pd.Series(list(values), dtype=object)
-    cells = distinct(without_marks(sample(column)))[1]
-    if cells.dtype.kind == "O" and len(cells):
-        spelled = spelled_as_periods(cells)
-        if spelled.sum() < 0.6 * len(cells):
-            return False
-        cells = cells[spelled]
-    for _ in range(min(1 + len(cells) // 5, 4, len(cells))):
-        try:
-            return _readings(cells, str(column.name), None)[0].grain != "count"
-        except UnclearError:
-            return True
-        except CellError as error:
-            cells = cells.delete(error.code)
-    return False
-
-
-def spelled_as_periods(cells: Iterable[object]) -> Bools:
-    """Which cells have the shape of a date or a period. It is quick, and `Item 12` passes as `Jan 12` does."""
-    shapes = [re.sub(r"\d", "0", text) for text in tidy(pa.array(map(_as_text, cells), "string")).to_pylist()]
-    spelled = {shape: spelling(shape) is not None or set(shape) <= {"0", "."} for shape in set(shapes)}
-    return np.array([bool(shape) and spelled[shape] for shape in shapes], bool)
-
-
-def _readings(
+def readings_of(
     values: pd.Index, name: str, date_order: str | None, like: Style | None = None
 ) -> list[Periods]:
+    """Everything that a column's distinct values can mean, the likeliest first."""
     if values.dtype == object and values.inferred_type != "string":
         values = _typed(values)
     if isinstance(values, pd.PeriodIndex):
@@ -115,11 +81,7 @@ def _typed(values: pd.Index) -> pd.Index:
     if values.inferred_type == "date" and not any(hasattr(value, "hour") for value in values):
         return values
     typed = values.infer_objects()
-    return pd.Index([_as_text(value) for value in values], object) if typed.dtype == object else typed
-
-
-def _as_text(value: object) -> str:
-    return re.sub(r"(?<=\d)(?: 00:00:00|\.0)$", "", str(value)) if not isinstance(value, str) else value
+    return pd.Index([as_text(value) for value in values], object) if typed.dtype == object else typed
 
 
 def _from_periods(values: pd.PeriodIndex) -> Periods:

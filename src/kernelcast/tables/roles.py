@@ -6,20 +6,15 @@ from collections.abc import Collection, Hashable
 import numpy as np
 import pandas as pd
 
-from kernelcast.core.arrays import Bools, Ints
+from kernelcast.core.arrays import Ints
 from kernelcast.core.errors import InputError, listing, option
 from kernelcast.core.notes import note
-from kernelcast.tables.cells import distinct, row_number, sample
+from kernelcast.tables.cells import distinct, is_missing, is_total, row_number, sample
 from kernelcast.tables.frames import find_column, folded, matching_columns
 from kernelcast.tables.numbers import looks_numeric
-from kernelcast.tables.periods import looks_like_periods
+from kernelcast.tables.sniff import looks_like_periods
 from kernelcast.tables.split_dates import find_parts, join_parts, named_parts
 
-TOTAL = (
-    r"(?:grand |sub-?)?(?:totals?|totale|totaal|totalt|totaux|sum|summe|suma|somme|gesamt|gesamtsumme|insgesamt"
-    r"|average|mean|razem|ogółem|celkem|összesen|toplam|итого|всего|合计|总计|合計|總計|総計|小计|합계)(?:[ :(].{0,30})?"
-    r"|.{1,20} total|all|all (?:years|months|periods)|overall|annual|ytd"
-)
 _TIME_WORDS = re.compile(
     r"(?:^|[^a-z])(?:t|time|timestamp|period|step|date|day|week|month|quarter|year|yr|fy|jahr|año|ano|année)s?"
     r"(?:$|[^a-z])|年|时间|日期"
@@ -149,33 +144,21 @@ def _counts(column: pd.Series, coded: bool = False) -> bool:
 
 def _without_totals(frame: pd.DataFrame, labels: list[Hashable]) -> pd.DataFrame:
     """A total says so in a time column or, where those are empty, in any other."""
-    total, undated = np.zeros(len(frame), bool), np.ones(len(frame), bool)
-    for label in labels:
-        says, blank = _total_marks(frame[label])
-        total, undated = total | says, undated & blank
-    empty = undated.copy()
+    total = np.any([is_total(frame[label]) for label in labels], axis=0)
+    undated = np.all([is_missing(frame[label]) for label in labels], axis=0)
+    dropped = total.copy()
     if undated.any():
-        marks = [_total_marks(frame[label][undated]) for label in frame.columns]
-        total[undated] |= np.any([says for says, _ in marks], axis=0)
-        empty[undated] = np.all([blank for _, blank in marks], axis=0)
+        columns = [column for _, column in frame[undated].items()]
+        total[undated] = np.any([is_total(column) for column in columns], axis=0)
+        dropped[undated] = total[undated] | np.all([is_missing(column) for column in columns], axis=0)
     if total.any():
         rows = listing(row_number(frame[labels[0]], row) for row in np.flatnonzero(total))
         note(f"Left out as a total, not a period: row {rows}.")
-    if (total | empty).all():
+    if dropped.all():
         raise InputError(f"No row has a period in column {labels[0]!r}.")
-    if not (total | empty).any():
+    if not dropped.any():
         return frame
-    frame = frame[~(total | empty)].copy(deep=False)
+    frame = frame[~dropped].copy(deep=False)
     for label in labels:
         frame[label] = frame[label].infer_objects()
     return frame
-
-
-def _total_marks(column: pd.Series) -> tuple[Bools, Bools]:
-    """Which cells name a total, and which are blank."""
-    if column.dtype.kind != "O" or isinstance(column.dtype, pd.PeriodDtype):
-        return np.zeros(len(column), bool), column.isna().to_numpy()
-    codes, values = distinct(column)
-    text = values.astype("string[pyarrow]").str.strip()
-    says = np.asarray(text.str.fullmatch(f"(?:{TOTAL})", case=False), bool)
-    return np.append(says, False)[codes], np.append(np.asarray(text == "", bool), True)[codes]

@@ -103,12 +103,8 @@ class Fields:
 
     def __init__(self, text: pa.Array) -> None:
         self.text = tidy(text)
-        offsets = np.frombuffer(self.text.buffers()[1], np.int64)[self.text.offset :][: len(text) + 1]
-        data = np.frombuffer(self.text.buffers()[2], np.uint8)
-        zeroed = pa.py_buffer(np.where(data - np.uint8(48) < 10, np.uint8(48), data))
-        shapes = pa.LargeStringArray.from_buffers(
-            len(text), pa.py_buffer(offsets), zeroed
-        ).dictionary_encode()
+        data, offsets = _bytes(self.text)
+        shapes = shapes_of(self.text)
         self.codes = shapes.indices.to_numpy()
         self.shapes: list[Shape] = []
         self._numbers: dict[str, Ints] = {}
@@ -161,6 +157,21 @@ class Fields:
                     number = number * 10 + (data[place:][starts] - 48)
                 self._numbers[field] = self[field]
                 self._numbers[field][shape.rows] = number
+
+
+def shapes_of(text: pa.Array) -> pa.DictionaryArray:
+    """Each text with its digits made 0."""
+    data, offsets = _bytes(text)
+    zeroed = np.where(data - np.uint8(48) < 10, np.uint8(48), data)
+    return pa.LargeStringArray.from_buffers(
+        len(text), *map(pa.py_buffer, (offsets, zeroed))
+    ).dictionary_encode()
+
+
+def _bytes(text: pa.Array) -> tuple[Ints, Ints]:
+    """The texts' UTF-8, and where each starts."""
+    _, offsets, data = text.buffers()
+    return np.frombuffer(data, np.uint8), np.frombuffer(offsets, np.int64)[text.offset :][: len(text) + 1]
 
 
 def spelling(shape: str) -> tuple[str, re.Match[str]] | None:

@@ -11,7 +11,6 @@ from kernelcast.core.errors import InputError, listing
 from kernelcast.core.notes import note
 from kernelcast.tables.cells import cell, distinct, sample
 from kernelcast.tables.frames import folded
-from kernelcast.tables.months import month_numbers
 
 # For each part: what its column is called, how its cells are written, and its greatest value.
 _PARTS = {
@@ -41,7 +40,9 @@ Parts = dict[str, Hashable]
 
 def find_parts(frame: pd.DataFrame, free: list[Hashable], periods: list[Hashable]) -> Parts:
     """The columns that make up a date, by part; {} if there are none. `periods` are those that look like time."""
-    years = [label for label in periods if _numbers(distinct(sample(frame[label]))[1], "year").mean() > 999]
+    years = [
+        label for label in periods if part_numbers(distinct(sample(frame[label]))[1], "year").mean() > 999
+    ]
     years = [label for label in years if _called(label) == "year"] or years
     if len(years) != 1:
         return {}
@@ -49,7 +50,7 @@ def find_parts(frame: pd.DataFrame, free: list[Hashable], periods: list[Hashable
     for label in free:
         if label != years[0] and (part := _called(label) or _shown(frame[label])):
             values = distinct(frame[label])[1]
-            if len(values) <= 120 and (_numbers(values, part) >= 0).sum() > len(values) / 2:
+            if len(values) <= 120 and (part_numbers(values, part) >= 0).sum() > len(values) / 2:
                 parts.setdefault(part, label)
     return next(({part: parts[part] for part in kind} for kind in _TEMPLATES if set(kind) <= set(parts)), {})
 
@@ -76,7 +77,7 @@ def join_parts(frame: pd.DataFrame, parts: Parts) -> tuple[pd.DataFrame, Hashabl
     for part, label in parts.items():
         column = frame[label].ffill() if part == "year" and _heads_its_rows(frame[label]) else frame[label]
         codes, values = distinct(column)
-        numbers = np.append(_numbers(values, part), -1)[codes]
+        numbers = np.append(part_numbers(values, part), -1)[codes]
         if (wrong := numbers < 0).any():
             raise InputError(
                 f"{cell(column, int(wrong.argmax()))} names no {part}. Correct it, or remove the row."
@@ -117,18 +118,18 @@ def _shown(column: pd.Series) -> str | None:
         return None
     parts = ("quarter", "month") if len(values) <= 26 else ("week",)
     return next(
-        (part for part in parts if (_numbers(values, part) > 0).sum() >= max(3, len(values) - 2)), None
+        (part for part in parts if (part_numbers(values, part) > 0).sum() >= max(3, len(values) - 2)), None
     )
 
 
-def _numbers(values: pd.Index, part: str) -> Ints:
-    """Each value's number, or -1."""
+def part_numbers(values: pd.Index, part: str) -> Ints:
+    """Each value as a year, month, quarter, half, week, day or hour: 1 for `January`, `M01` or `Q1`; else -1."""
     _, pattern, most = _PARTS[part]
     words = [folded(value).removesuffix(".0") for value in values]
     known = {word: int(match[1]) for word in words if (match := re.fullmatch(pattern, word))}
     if part == "quarter":
         known |= {word: n for names in _QUARTERS for n, word in enumerate(names.split(), 1)}
     if part == "month" and (named := {word for word in words if word[:1].isalpha()} - set(known)):
-        known |= month_numbers(sorted(named))[0]
+        known |= monthpart_numbers(sorted(named))[0]
     numbers = np.array([known.get(word, -1) for word in words], np.int64)
     return np.where((numbers >= (part != "hour")) & (numbers <= most), numbers, -1)
