@@ -1,6 +1,6 @@
 """The one driver of all searches. It owns the budget, the history and the progress."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from math import prod
@@ -43,11 +43,12 @@ def minimise(
     budget: int | None = None,
     *,
     rng: np.random.Generator,
-    whole: Collection[str] = (),
+    whole: Callable[[str], bool] = lambda name: False,
 ) -> History:
     """Search `space`, which maps names to lists or to (low, high), with at most `budget` evaluations.
 
-    A space of lists alone is a grid: with no budget, `grid` and `auto` try all of it.
+    A space of lists alone is a grid: with no budget, `grid` and `auto` try all of it. `whole` says which
+    ranges give integers.
     """
     named = axes(space, whole)
     levels = tuple(axis.levels for axis in named.values())

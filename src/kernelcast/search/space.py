@@ -1,6 +1,6 @@
 """Named parameters as axes of the unit cube."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from math import isfinite
 from numbers import Real
@@ -41,16 +41,16 @@ class Range:
         return (values.round().astype(int) if self.whole else values).tolist()
 
 
-def axes(space: Mapping[str, Any], whole: Collection[str] = ()) -> dict[str, Choices | Range]:
-    """The axes by name, in alphabetical order. The ranges named in `whole` give integers."""
+def axes(space: Mapping[str, Any], whole: Callable[[str], bool]) -> dict[str, Choices | Range]:
+    """The axes by name, in alphabetical order. The ranges that `whole` picks give integers."""
     if not isinstance(space, Mapping):
         raise InputError(f"The search space must map names to lists or to (low, high), but is {space!r}.")
     if not space:
         raise InputError("The search space is empty. Name a parameter, as in {'C': (0.1, 100)}.")
-    return {name: _axis(name, space[name], name in whole) for name in sorted(space)}
+    return {name: _axis(name, space[name], whole) for name in sorted(space)}
 
 
-def _axis(name: str, given: Any, whole: bool) -> Choices | Range:
+def _axis(name: str, given: Any, whole: Callable[[str], bool]) -> Choices | Range:
     if isinstance(given, tuple) and len(given) == 2 and all(isinstance(end, Real) for end in given):
         low, high = given
         if not (isfinite(low) and isfinite(high)):
@@ -59,7 +59,7 @@ def _axis(name: str, given: Any, whole: bool) -> Choices | Range:
             raise InputError(
                 f"The search range of {name}, {given}, is inverted. Write (low, high): {given[::-1]}."
             )
-        return Range(float(low), float(high), whole) if low < high else Choices([low])
+        return Range(float(low), float(high), whole(name)) if low < high else Choices([low])
     if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
         raise InputError(
             f"The search space gives {name} as {given!r}. Give a list of values, or (low, high)."

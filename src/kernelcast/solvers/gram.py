@@ -31,9 +31,9 @@ class Distances:
 
     def gram(self, gamma: float) -> Floats:
         """exp(-gamma d^2)."""
-        out = np.empty_like(self._d2)
+        out, width = np.empty_like(self._d2), max(gamma**-0.5 / self._unit, 1e-15)
         for rows in blocks(len(out), _TILE**2 // len(out) + 1):
-            basis(self._d2[rows], gamma**-0.5 / self._unit, out=out[rows])
+            basis(self._d2[rows], width, out=out[rows])
         return out
 
 

@@ -74,9 +74,9 @@ def fit_svc(
 def fit_lssvr(
     x: Floats, y: Floats, C: float, gamma: float, weights: Floats | None = None, n_jobs: int | None = None
 ) -> Machine:
-    """Least-squares regression: exact while three float64 matrices fit the memory budget, else on fixed centres."""
+    """Least-squares regression: exact inside the memory budget, and past it on fixed centres."""
     rows, precision = _weighted_rows(len(x), C, weights)
-    most = int((memory_budget() / 24) ** 0.5)
+    most = exact_lssvr_rows()
     if len(rows) <= most:
         gram = Distances(x[rows], n_jobs, np.float64).gram(gamma)
         alpha, bias = least_squares.solve(gram, y[rows], 1 / precision)
@@ -98,6 +98,16 @@ def pair_signs(labels: Ints, classes: int) -> Floats:
     """A row for each pair of classes: -1 on the earlier class, 1 on the later and 0 on the rest."""
     first, second = class_pairs(classes).T[:, :, None]
     return (labels == second).astype(float) - (labels == first)
+
+
+def balance(labels: Ints, classes: int) -> Floats:
+    """The class weights that give each class the same total."""
+    return len(labels) / (classes * np.bincount(labels, minlength=classes).clip(1))
+
+
+def exact_lssvr_rows() -> int:
+    """The most rows whose three float64 matrices fit the memory budget."""
+    return int((memory_budget() / 24) ** 0.5)
 
 
 def spread(y: Floats) -> float:

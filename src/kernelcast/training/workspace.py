@@ -10,17 +10,25 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import zip_longest
 from math import log
-from typing import ClassVar
 
 import numpy as np
 
 from kernelcast.core.arrays import Floats, Ints
 from kernelcast.core.limits import memory_budget
 from kernelcast.core.threads import blocks, single_blas, thread_count, thread_map
-from kernelcast.solvers import least_squares, smo
+from kernelcast.solvers import krylov, least_squares, smo
 from kernelcast.solvers.gram import Distances
 from kernelcast.training.folds import Folds
-from kernelcast.training.machines import TOLERANCE, Machine, fit_lssvr, fit_svc, fit_svr, pair_signs, spread
+from kernelcast.training.machines import (
+    TOLERANCE,
+    Machine,
+    balance,
+    fit_lssvr,
+    fit_svc,
+    fit_svr,
+    pair_signs,
+    spread,
+)
 
 Candidate = Mapping[str, float]
 Ranges = dict[str, tuple[float, float]]
@@ -28,19 +36,22 @@ Group = tuple[Floats, list[Candidate]]  # a Gram matrix, and its candidates by r
 
 _THREADED_ROWS = 300  # below this, threads cost more than they save
 _REMEMBERED = 24  # solutions kept for warm starts
+_MOST_ITERATIVE_C = 1e4  # beyond it, the rounding of K to float32 shows beside I / C
 
 
 class Workspace(ABC):
     """Held-out predictions of a machine on fixed folds. `rows` are the folds' held-out rows, end to end."""
 
-    _precision: type[np.floating] = np.float32
-    _outputs = 1
-    _FOLD_ARRAYS: ClassVar[int]  # float64 arrays of a row for each fold and output that tuning holds
-
     def __init__(
-        self, x: Floats, y: Floats, folds: Folds, weights: Floats | None = None, n_jobs: int | None = None
+        self,
+        x: Floats,
+        y: Floats,
+        folds: Folds,
+        weights: Floats | None = None,
+        n_jobs: int | None = None,
+        tol: float = TOLERANCE,
     ) -> None:
-        self.x, self.y, self.folds = x, y, folds
+        self.x, self.y, self.folds, self.tol = x, y, folds, tol
         self.weights = np.ones(len(x)) if weights is None else weights
         self.rows = np.concatenate([test for _, test in folds])
         self.fold_of_row = np.repeat(np.arange(len(folds)), [len(test) for _, test in folds])
@@ -81,11 +92,14 @@ class Workspace(ABC):
     @abstractmethod
     def _predict(self, groups: list[Group]) -> list[list[Floats]]: ...
 
+    @abstractmethod
+    def _bytes(self) -> tuple[int, int]:
+        """The memory that tuning holds throughout, and that for each gamma in hand."""
+
     def _grams_at_once(self) -> int:
-        """How many Gram matrices fit the memory budget beside the distances; no more than is useful."""
-        n = len(self.x)
-        room = memory_budget() - 8 * self._FOLD_ARRAYS * len(self.folds) * self._outputs * n
-        return min(room // (n * n * np.dtype(self._precision).itemsize) - 1, max(4, 2**18 // n**2))
+        """As many as fit the memory budget, but no more than keep the threads and the batches busy."""
+        fixed, each = self._bytes()
+        return min((memory_budget() - fixed) // each, max(4, 2**18 // len(self.x) ** 2))
 
     def _refit(self, candidate: Candidate) -> Floats:
         """Past the memory budget each fold is an ordinary fit, which keeps to it."""
@@ -106,7 +120,7 @@ class Workspace(ABC):
 
     @cached_property
     def _distances(self) -> Distances:
-        return Distances(self.x, self._n_jobs, self._precision)
+        return Distances(self.x, self._n_jobs)
 
     @cached_property
     def _fold_weights(self) -> Floats:
@@ -116,12 +130,16 @@ class Workspace(ABC):
 class _SmoWorkspace(Workspace):
     """Each fold and output is one problem of `smo`, with a box of zero width on the rows that it leaves out."""
 
-    _FOLD_ARRAYS = _REMEMBERED + 24
-    tol = TOLERANCE
+    _outputs = 1
 
     @abstractmethod
     def _problems(self) -> tuple[Floats, Floats, Floats, float]:
         """y, and lo and hi at C = 1, a row for each problem; and the unit of y."""
+
+    def _bytes(self) -> tuple[int, int]:
+        n = len(self.x)
+        per_array = 8 * n * len(self.folds) * self._outputs
+        return 4 * n * n + (_REMEMBERED + 8) * per_array, 4 * n * n + 4 * per_array
 
     def _predict(self, groups: list[Group]) -> list[list[Floats]]:
         found: list[list[Floats]] = [[] for _ in groups]
@@ -210,38 +228,86 @@ class SvcWorkspace(_SmoWorkspace):
         return np.tile(self._signs, (len(self.folds), 1)), np.minimum(reach, 0), np.maximum(reach, 0), 1.0
 
 
-class LssvrWorkspace(Workspace):
-    """Candidates are C and gamma. Leave-one-out folds and expanding windows take one factor a candidate."""
+class BalancedSvcWorkspace(SvcWorkspace):
+    """Each row also weighs inversely to its class's count in the fold."""
 
-    _precision = np.float64
-    _FOLD_ARRAYS = 1
+    def fit(self, **candidate: float) -> Machine:
+        return self._fit(candidate, self._training_weights(np.arange(len(self.x))))
+
+    def _training_weights(self, train: Ints) -> Floats:
+        weights = super()._training_weights(train)
+        return weights * balance(self.y[weights > 0], int(self.y.max()) + 1)[self.y]
+
+
+class LssvrWorkspace(Workspace):
+    """Candidates are C and gamma.
+
+    Leave-one-out folds and expanding windows take one factor a candidate, and are exact. A few large folds
+    are solved by `krylov`, for all C at once, to about a thousandth of the target's spread.
+    """
 
     def space(self) -> Ranges:
-        return self._ranges(1 / 30, 10_000)
+        return self._ranges(1 / 30, 3000)
 
     def _fit(self, candidate: Candidate, weights: Floats) -> Machine:
         return fit_lssvr(self.x, self.y, candidate["C"], candidate["gamma"], weights, self._n_jobs)
 
+    def _bytes(self) -> tuple[int, int]:
+        n, folds = len(self.x), len(self.folds)
+        if self._iterative:
+            return 4 * n * n, 4 * n * (n + folds * krylov.MOST_STEPS)
+        return 8 * n * (n + folds), 16 * n * n
+
     def _predict(self, groups: list[Group]) -> list[list[Floats]]:
-        return thread_map(
-            lambda group: [self._exact(group[0], c["C"]) for c in group[1]], groups, self._n_jobs
-        )
+        def predict(group: Group) -> list[Floats]:
+            gram, chain = group
+            return (
+                self._iterate(gram, chain) if self._iterative else [self._exact(gram, c["C"]) for c in chain]
+            )
+
+        return thread_map(predict, groups, self._n_jobs)
+
+    def _iterate(self, gram: Floats, chain: list[Candidate]) -> list[Floats]:
+        """A candidate that float32 or the steps allowed cannot settle is refitted exactly."""
+        penalties = np.array([candidate["C"] for candidate in chain], float)
+        penalties = penalties[penalties * self.weights.mean() <= _MOST_ITERATIVE_C]
+        found = {}
+        if len(penalties):
+            values, converged = krylov.fitted_values(gram, self.y, self._fold_weights, penalties)
+            found = {k: values[k, self.fold_of_row, self.rows] for k in np.flatnonzero(converged).tolist()}
+        return [found[k] if k in found else self._refit(candidate) for k, candidate in enumerate(chain)]
 
     def _exact(self, gram: Floats, C: float) -> Floats:
         if self._ends is not None:
             return least_squares.expanding(gram, self.y, 1 / (C * self.weights), self._ends, self.rows)
+        if self._leaves_one_out:
+            return least_squares.leave_one_out(gram, self.y, 1 / (C * self.weights))[self.rows]
         parts = []
         for weights, (_, test) in zip(self._fold_weights, self.folds, strict=True):
             train = np.flatnonzero(weights)
-            alpha, bias = least_squares.solve(gram[train][:, train], self.y[train], 1 / (C * weights[train]))
+            inner = gram.take(train, axis=0).take(train, axis=1)
+            alpha, bias = least_squares.solve(inner, self.y[train], 1 / (C * weights[train]))
             parts.append(gram[test][:, train] @ alpha + bias)
         return np.concatenate(parts)
 
     @cached_property
+    def _iterative(self) -> bool:
+        return len(self.x) >= 400 and len(self.folds) <= 30
+
+    @cached_property
+    def _distances(self) -> Distances:
+        return Distances(self.x, self._n_jobs, np.float32 if self._iterative else np.float64)
+
+    @cached_property
     def _ends(self) -> Ints | None:
-        if all(
-            np.array_equal(train, np.arange(len(train))) and test.min() >= len(train)
-            for train, test in self.folds
-        ):
-            return np.array([len(train) for train, _ in self.folds])[self.fold_of_row]
-        return None
+        """If the folds are expanding windows, where each held-out row's training rows end."""
+        ends = np.array([len(train) for train, _ in self.folds])
+        leading = (self._fold_weights > 0) == (np.arange(len(self.x)) < ends[:, None])
+        ends = ends[self.fold_of_row]
+        return ends if self.weights.all() and leading.all() and (self.rows >= ends).all() else None
+
+    @cached_property
+    def _leaves_one_out(self) -> bool:
+        others = self.weights * (np.arange(len(self.x)) != self.rows[: len(self.folds), None])
+        single = all(len(test) == 1 for _, test in self.folds)
+        return single and bool(self.weights.all()) and np.array_equal(self._fold_weights, others)
