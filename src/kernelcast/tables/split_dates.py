@@ -130,6 +130,6 @@ def part_numbers(values: pd.Index, part: str) -> Ints:
     if part == "quarter":
         known |= {word: n for names in _QUARTERS for n, word in enumerate(names.split(), 1)}
     if part == "month" and (named := {word for word in words if word[:1].isalpha()} - set(known)):
-        known |= monthpart_numbers(sorted(named))[0]
+        known |= month_numbers(sorted(named))[0]
     numbers = np.array([known.get(word, -1) for word in words], np.int64)
     return np.where((numbers >= (part != "hour")) & (numbers <= most), numbers, -1)
