@@ -97,7 +97,7 @@ def _spelled(p: Performance) -> dict[str, str]:
     return {name: "undefined" if "nan" in text else text for name, text in texts.items()}
 
 
-def group_rates(group: pd.Series, y: Bools, flag: Bools) -> pd.DataFrame:
+def group_rates(group: pd.Categorical, y: Bools, flag: Bools) -> pd.DataFrame:
     """For each group, the shares that are positive and flagged, of positives missed and of negatives flagged."""
     cases = pd.DataFrame(
         {
@@ -106,7 +106,7 @@ def group_rates(group: pd.Series, y: Bools, flag: Bools) -> pd.DataFrame:
             "miss_rate": np.where(y, ~flag, np.nan),
             "false_alarm_rate": np.where(y, np.nan, flag),
         }
-    ).groupby(group.array, observed=True)
+    ).groupby(group, observed=True)
     rates = cases.mean()
     rates.insert(0, "cases", cases.size())
     return rates.set_axis(rates.index.astype(str)).rename_axis("group").reset_index()

@@ -6,17 +6,16 @@ from kernelcast.core.arrays import Bools, Floats
 from kernelcast.risk.cases import Cases, deal, thin
 from kernelcast.risk.encoding import Encoding
 from kernelcast.risk.networks import Committee, Network, Trainer
+from kernelcast.search.driver import minimise
+from kernelcast.training.machines import fit_svc
+from kernelcast.training.objectives import auc, held_out_loss
+from kernelcast.training.workspace import SvcWorkspace
 
 _TUNED_ON = 1000  # cases
 
 
 def tune_svm(search: str, z: Floats, cases: Cases, encoding: Encoding, rng: np.random.Generator) -> Trainer:
     """Search for the best cross-validated AUC, with both classes weighing the same."""
-    from kernelcast.search.driver import minimise
-    from kernelcast.training.machines import fit_svc
-    from kernelcast.training.objectives import auc, held_out_loss
-    from kernelcast.training.workspace import SvcWorkspace
-
     rows, _ = thin(cases.y, _TUNED_ON, rng)
     y = cases.y[rows]
     space = SvcWorkspace(z[rows].astype(float), y, deal(y, cases.owners[rows], 3, rng), _balanced(y))
