@@ -7,8 +7,10 @@ from kernelcast.core.errors import InputError
 MAX_FILE_BYTES = 4 * 2**30
 MAX_UNPACKED_BYTES = 2**30  # of a workbook, a .gz file or a saved model
 MAX_COLUMNS = 16_384
+MAX_CELLS = 30_000_000  # of a worksheet, from its first cell to its last
 MAX_HORIZON = 10_000
 MAX_SPAN = 2_000_000  # periods from the first to the last
+MAX_ROWS = 200_000_000  # periods of all series in one process, gaps included
 
 
 def memory_budget() -> int:

@@ -29,8 +29,15 @@ MODELS = {
 }
 
 
-def find_model(name: str) -> "Model":
+def check_name(name: str) -> None:
     if name not in MODELS:
         raise InputError(f"There is no model called {name!r}. The models are {', '.join(MODELS)}.")
-    module, attribute = MODELS[name].split(":")
+
+
+def find_model(model: object) -> "Model":
+    """The model of that name, or one made of a scikit-learn regressor."""
+    if not isinstance(model, str):
+        return import_module(f"{__name__}.papers").regressor_model(model)
+    check_name(model)
+    module, attribute = MODELS[model].split(":")
     return getattr(import_module(f"{__name__}.{module}"), attribute)

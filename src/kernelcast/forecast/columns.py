@@ -1,0 +1,118 @@
+"""Which columns are the ids, the targets and the drivers, and what their cells hold."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kernelcast.core.arrays import Floats
+from kernelcast.core.errors import InputError, listing, option
+from kernelcast.core.notes import note
+from kernelcast.forecast.history import Input
+from kernelcast.forecast.keys import spellings
+from kernelcast.forecast.settings import Settings, several
+from kernelcast.tables.frames import find_column
+from kernelcast.tables.numbers import looks_numeric, to_numbers
+
+SCENARIO = "scenario"
+
+
+def find_columns(frame: pd.DataFrame, names: Any, role: str) -> list[Any]:
+    return list(dict.fromkeys(find_column(frame, name, role) for name in several(names)))
+
+
+def optional_column(frame: pd.DataFrame, name: Any) -> Any:
+    """The label that `find_column` gives, or None."""
+    try:
+        return find_column(frame, name, "column")
+    except InputError:
+        return None
+
+
+def named_drivers(
+    frame: pd.DataFrame, settings: Settings, targets: Sequence[Any]
+) -> dict[Any, list[Any]] | None:
+    """Each target's drivers, if the user named them."""
+    if settings.drivers is None:
+        return None
+    if not isinstance(settings.drivers, Mapping):
+        return {target: find_columns(frame, settings.drivers, "driver") for target in targets}
+    own = {find_column(frame, target, "target"): names for target, names in settings.drivers.items()}
+    if strangers := [target for target in own if target not in targets]:
+        raise InputError(
+            f"Drivers are given for {listing(strangers)}, but the targets are {listing(targets)}."
+        )
+    return {target: find_columns(frame, own.get(target), "driver") for target in targets}
+
+
+def infer_drivers(
+    past: pd.DataFrame, future: pd.DataFrame, values: Floats, others: Sequence[Any]
+) -> list[Any]:
+    """The columns that are filled both in the future and in the past, but for remarks and the target's parts."""
+    labels = {name: optional_column(future, name) for name in others}
+    names = [n for n, label in labels.items() if label is not None and _filled(future[label]).any()]
+    names = [name for name in names if not _is_remark(past[name])]
+    if parts := _components(past, names, values):
+        note(f"{listing(parts, 20)} add up to the target, so they are its parts and not its drivers.")
+    return [name for name in names if name not in parts]
+
+
+def read_input(column: pd.Series, categorical: bool, decimal: str | None) -> tuple[Input, Floats]:
+    """A driver's kind and cells. Text is a category, unless it is a slip among numbers."""
+    if column.dtype.kind == "M":
+        raise InputError(f"The driver {column.name!r} holds dates. A driver is numbers or a category.")
+    if not categorical:
+        try:
+            return Input(column.name), to_numbers(column, decimal)
+        except InputError as error:
+            distinct = column.dropna().drop_duplicates()
+            if len(distinct) > 2 and looks_numeric(distinct):
+                raise InputError(
+                    f"{error} If it is a category, say {option('categorical', column.name)}."
+                ) from None
+    levels = np.unique(spellings(column)[1].astype(str))
+    kind = Input(column.name, tuple(levels[levels != ""].tolist()))
+    return kind, read_cells(column, kind, decimal)
+
+
+def read_cells(column: pd.Series, kind: Input, decimal: str | None) -> Floats:
+    """The cells of a driver whose kind is known. A level that it does not know is -1."""
+    if kind.levels is None:
+        return to_numbers(column, decimal)
+    codes, distinct = spellings(column)
+    text = distinct.astype(str)
+    indexes = np.where(text == "", np.nan, pd.Index(kind.levels).get_indexer(text))
+    return np.append(indexes, np.nan)[codes]
+
+
+def _filled(column: pd.Series) -> np.ndarray:
+    return ~np.isnan(read_input(column, column.dtype.kind == "M", None)[1])
+
+
+def _is_remark(column: pd.Series) -> bool:
+    """Empty, dates, or text that never repeats: nothing can be learned from it."""
+    cells = column.dropna()
+    return cells.empty or column.dtype.kind == "M" or (not looks_numeric(cells) and cells.is_unique)
+
+
+def _components(past: pd.DataFrame, names: Sequence[Any], values: Floats) -> list[Any]:
+    """Two or more columns whose plain sum is within a few percent of the target, in nine periods of ten."""
+    sample = np.flatnonzero(~np.isnan(values) & (values != 0))[-2000:]
+    target = values[sample]
+    columns = {}
+    for name in names:
+        kind, cells = read_input(past[name].iloc[sample], False, None)
+        if kind.levels is None and 0 < np.nansum(np.abs(cells)) < np.abs(target).sum():
+            columns[name] = np.nan_to_num(cells)
+
+    def miss(parts: list[Any]) -> float:
+        return float(np.quantile(np.abs(sum(columns[name] for name in parts) / target - 1), 0.9))
+
+    parts = list(columns)
+    while len(parts) > 2:  # drop the columns that spoil the sum, such as a small driver beside the parts
+        best = min(([other for other in parts if other != name] for name in parts), key=miss)
+        if miss(best) >= miss(parts):
+            break
+        parts = best
+    return parts if len(parts) > 1 and miss(parts) < 0.05 else []

@@ -1,0 +1,186 @@
+"""Forecasting with a trained model: late series are bridged, missing drivers projected, errors sized."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelcast.core.arrays import Bools, Floats, Ints
+from kernelcast.core.errors import InputError, listing
+from kernelcast.core.notes import muted, note
+from kernelcast.forecast.engine import Trained, task_of
+from kernelcast.forecast.future import future_cells
+from kernelcast.forecast.grid import Grid, gap_statuses, lay_out
+from kernelcast.forecast.guard import appended, floors, guarded, pieces
+from kernelcast.forecast.history import History
+from kernelcast.forecast.model import Prediction
+from kernelcast.forecast.novelty import note_novelty
+from kernelcast.forecast.outlook import Outlook
+from kernelcast.forecast.panel import Panel
+from kernelcast.forecast.projection import project
+from kernelcast.forecast.settings import Settings
+
+Text = NDArray[np.object_]
+
+
+@dataclass(frozen=True)
+class Foreseen:
+    """One scenario, for every series of the history."""
+
+    outlook: Outlook
+    models: Text
+    statuses: Text
+    drivers: Floats  # (live series, step, driver): what the forecast assumed
+
+
+@dataclass(frozen=True)
+class Foresight:
+    """A trained model facing one history, ready for any number of scenarios."""
+
+    trained: Trained
+    history: History
+    settings: Settings
+    grid: Grid
+    live: Ints  # the series of the history that get a forecast
+    lags: Ints  # of those
+    panel: Panel  # those, each bridged to its origin
+
+    def predict(self, panel: Panel, future: Floats) -> Prediction:
+        return guarded(self.trained.fitted, panel, future, self.settings.n_jobs, self.settings.allow_negative)
+
+    def carried(self, panel: Panel, counts: Ints, drivers: Floats) -> Panel:
+        """`panel` with `counts` more periods a series, forecast a horizon at a time from `drivers` by step."""
+        horizon = self.settings.horizon
+        for done in range(0, counts.max(initial=0), horizon):
+            future = drivers[:, np.minimum(done + np.arange(horizon), drivers.shape[1] - 1)]
+            which = np.flatnonzero(counts > done)
+            values = np.zeros((len(panel), horizon))
+            with muted():
+                values[which] = self.predict(panel.take(which), future[which]).mean
+            panel = appended(panel, np.clip(counts - done, 0, horizon), values, future)
+        return panel
+
+    def foresee(self, scenario: str) -> Foreseen:
+        future, projected = self._future(scenario)
+        made, extra = self._averaged(future) if projected else (self.predict(self.panel, future), 0.0)
+        errors, steps = self.trained.errors, np.arange(1, self.settings.horizon + 1)
+        scale = np.hypot(
+            made.spread * errors.factors * (1 + self.lags[:, None] / steps) ** errors.power, extra
+        )
+        floor = np.broadcast_to(floors(self.panel, self.settings.allow_negative)[:, None], scale.shape)
+        mean, median, scale, floor = (
+            self._spread_out(a, np.nan) for a in (made.mean, made.median, scale, floor)
+        )
+        outlook = Outlook(
+            mean if self.settings.point == "mean" else median, mean, median, scale, floor, errors
+        )
+        used = np.asarray(made.used).astype(object)
+        models = self._spread_out(np.where(used == "", self.settings.model_name, used), "none")
+        return Foreseen(outlook, models, self._statuses(used, projected), future)
+
+    def _future(self, scenario: str) -> tuple[Floats, list[str]]:
+        """The drivers by (series, step, driver), NaN for those to project, and the names of those."""
+        history, panel, encoding = self.history, self.panel, self.trained.encoding
+        if not panel.columns:
+            return np.empty((len(panel), self.settings.horizon, 0)), []
+        steady = _steady(panel)
+        fixed = np.array(
+            [
+                steady[: len(encoding.sources)][encoding.sources == j].all()
+                for j in range(len(history.inputs))
+            ],
+            bool,
+        )
+        cells = future_cells(history, scenario, self.live, self.settings.horizon, fixed)
+        for kind, new in zip(history.inputs, (cells == -1).any(axis=(0, 1)), strict=True):
+            if new and kind.levels is not None:
+                note(
+                    f"The future of {kind.name} has a value that its history lacks, so it has no effect.",
+                    warning=True,
+                )
+        future = encoding.encode(cells, history.positions(self.settings.horizon)[self.live], history.calendar)
+        future = np.where(np.isnan(future) & steady, panel.drivers[panel.offsets[1:, None] - 1], future)
+        note_novelty(history, panel, future, scenario)
+        unknown = np.isnan(future).any(axis=(0, 1))
+        projected = list(dict.fromkeys(c.name for c, gap in zip(panel.columns, unknown, strict=True) if gap))
+        if projected:
+            note(
+                f"No future values for {listing(projected, 20)}: they are projected, and the intervals widen.",
+                warning=True,
+            )
+        return future, projected
+
+    def _averaged(self, future: Floats) -> tuple[Prediction, Floats]:
+        """The prediction over the drivers' possible paths, and the error that not knowing them adds.
+
+        The NaNs of `future` are replaced by the paths' mean.
+        """
+        paths = project(self.panel, future, task_of(self.settings))
+        future[:] = paths.mean(axis=0)
+        which, flat = np.tile(np.arange(len(self.panel)), len(paths)), np.concatenate(paths)
+        with muted():
+            made = [
+                self.predict(self.panel.take(which[p]), flat[p]) for p in pieces(self.panel.lengths[which])
+            ]
+        mean, median, spread = (
+            np.concatenate([getattr(one, name) for one in made]).reshape(paths.shape[:3])
+            for name in ("mean", "median", "spread")
+        )
+        used = np.concatenate([np.asarray(one.used) for one in made])[: len(self.panel)]
+        centre = np.median(median, axis=0)
+        return Prediction(mean.mean(axis=0), centre, spread.mean(axis=0), used), np.abs(median - centre).mean(
+            axis=0
+        )
+
+    def _statuses(self, used: Text, projected: list[str]) -> Text:
+        name = self.settings.model_name
+        short = self.panel.lengths < max(8, self.panel.season + 1)
+        reason = np.where(short, f"too short for {name}", f"not suited to {name}").astype(object)
+        late = np.full(len(used), "", object)
+        behind = np.flatnonzero(self.lags)
+        ends = self.history.calendar.names(self.panel.ends[behind] - self.lags[behind]).astype(object)
+        late[behind] = "late: bridged from " + ends
+        parts = [
+            late,
+            np.where((used == "") | (used == name), "", reason),
+            gap_statuses(self.history, self.grid)[self.live],
+        ]
+        text = np.full(len(used), "drivers projected" if projected else "", object)
+        for part in parts:
+            said = np.flatnonzero(part != "")
+            text[said] = np.where(text[said] == "", part[said], text[said] + "; " + part[said])
+        statuses = self._spread_out(np.where(text == "", "ok", text), "no history")
+        statuses[self.grid.which[self.grid.ended]] = "ended"
+        return statuses
+
+    def _spread_out(self, array: np.ndarray, absent: object) -> np.ndarray:
+        """From a row for each live series to one for each series of the history."""
+        full = np.full((len(self.history.keys), *array.shape[1:]), absent, array.dtype)
+        full[self.live] = array
+        return full
+
+
+def face(trained: Trained, history: History, settings: Settings) -> Foresight:
+    grid = lay_out(history, settings, trained.encoding, trained.seasons)
+    live = np.flatnonzero(~grid.ended)
+    if not len(live):
+        last = history.calendar.names(grid.panel.ends.max(keepdims=True))[0]
+        raise InputError(
+            f"Every series of {history.target} ended by {last}, long before the forecast's origin."
+        )
+    if ended := int(grid.ended.sum()):
+        note(f"{ended:,} series ended long before the others, and so get no forecast.")
+    panel, lags = grid.panel.take(live) if ended else grid.panel, grid.lags[live]
+    sight = Foresight(trained, history, settings, grid, grid.which[live], lags, panel)
+    if not lags.any():
+        return sight
+    positions = panel.ends[:, None] + np.minimum(np.arange(1, lags.max() + 1), lags[:, None])
+    cells = history.rows.drivers_at(sight.live[:, None], positions)
+    drivers = trained.encoding.encode(cells, positions, history.calendar)
+    drivers = np.where(np.isnan(drivers), panel.drivers[panel.offsets[1:, None] - 1], drivers)
+    return replace(sight, panel=sight.carried(panel, lags, drivers))
+
+
+def _steady(panel: Panel) -> Bools:
+    """The drivers that never change within a series."""
+    return (panel.drivers == panel.drivers[panel.offsets[panel.owners]]).all(axis=0)

@@ -1,0 +1,211 @@
+"""From the user's table to a history for each target."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kernelcast.core.arrays import Floats, Ints
+from kernelcast.core.errors import InputError, listing, option
+from kernelcast.core.notes import note
+from kernelcast.forecast import columns
+from kernelcast.forecast.future import by_scenario, is_sorted
+from kernelcast.forecast.history import NEVER, History, Input, Rows
+from kernelcast.forecast.keys import Keys, read_keys
+from kernelcast.forecast.settings import Settings, several
+from kernelcast.tables.calendar import Calendar, infer_calendar
+from kernelcast.tables.frames import find_column
+from kernelcast.tables.numbers import to_numbers
+from kernelcast.tables.resample import resample
+from kernelcast.tables.roles import find_keys, find_target, find_time
+
+REMAINDER = "remainder"
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    """A table whose roles are known, row for row."""
+
+    frame: pd.DataFrame
+    time: Any
+    keys: Keys
+    calendar: Calendar
+    owners: Ints
+    positions: Ints
+    targets: dict[Any, Floats]
+    origins: Ints
+    scenario: Any  # the column, if there is one
+
+
+def read_histories(
+    frame: pd.DataFrame, settings: Settings, future: pd.DataFrame | None = None, infer: bool = True
+) -> list[History]:
+    """A history for each target. Drivers that are not named are inferred from `future` or the last rows."""
+    sheet = _read_sheet(frame, settings, None)
+    frame, targets = sheet.frame, list(sheet.targets)
+    roles = [
+        sheet.time,
+        *sheet.keys.names,
+        *targets,
+        sheet.scenario,
+        *columns.find_columns(frame, settings.total, "total"),
+    ]
+    others = [name for name in frame.columns if name not in roles]
+    drivers = columns.named_drivers(frame, settings, targets)
+    if drivers is None:
+        drivers = {target: _infer(sheet, target, others, future) if infer else [] for target in targets}
+    used = {name for names in drivers.values() for name in names}
+    if clashes := [name for name in used if name in (sheet.time, *targets)]:
+        raise InputError(f"{listing(clashes)} cannot be a driver, as it is the time or a target.")
+    if unused := [name for name in others if name not in used]:
+        note(f"Columns left out: {listing(unused, 30)}. To use one, name it with {option('drivers')}.")
+    categories = columns.find_columns(frame, settings.categorical, "category")
+    cells = {name: columns.read_input(frame[name], name in categories, settings.decimal) for name in used}
+    ordered = {target: [cells[name] for name in frame if name in drivers[target]] for target in targets}
+    return [_history(sheet, target, ordered[target], settings) for target in targets]
+
+
+def read_newer(frame: pd.DataFrame, settings: Settings, fitted: list[History]) -> list[History]:
+    """Other data, read as the `fitted` histories were. Rows that carry straight on from those are added to them."""
+    sheet = _read_sheet(frame, settings, fitted[0].calendar)
+    histories = []
+    for target, old in zip(sheet.targets, fitted, strict=True):
+        labels = [find_column(sheet.frame, kind.name, "driver") for kind in old.inputs]
+        cells = [
+            (kind, columns.read_cells(sheet.frame[label], kind, settings.decimal))
+            for kind, label in zip(old.inputs, labels, strict=True)
+        ]
+        new = _history(sheet, target, cells, settings)
+        known = old.keys.find(new.keys)
+        fresh = old.numbers.max() + np.cumsum(known < 0)
+        new = replace(new, target=old.target, numbers=np.where(known >= 0, old.numbers[known], fresh))
+        histories.append(_joined(old, new) if new.rows.positions.min() > old.origins.max() else new)
+    return histories
+
+
+def _joined(old: History, new: History) -> History:
+    note("The data starts after the saved history ends, so it is added to that history.")
+    before = replace(old.rows, owners=new.keys.find(old.keys)[old.rows.owners])
+    before = before.take(before.owners >= 0)
+    fields = ("owners", "positions", "values", "drivers")
+    rows = Rows(*(np.concatenate([getattr(before, name), getattr(new.rows, name)]) for name in fields))
+    return replace(new, rows=rows.take(np.argsort(rows.owners, kind="stable")))
+
+
+def _read_sheet(frame: pd.DataFrame, settings: Settings, calendar: Calendar | None) -> _Sheet:
+    if frame.empty:
+        raise InputError("The table has no rows.")
+    ids = ["unique_id"] if settings.id is None and "unique_id" in frame else settings.id
+    ids = columns.find_columns(frame, ids, "id")
+    targets = columns.find_columns(frame, settings.target, "target")
+    total = columns.find_columns(frame, settings.total, "total")
+    frame, time = find_time(frame, settings.time, [*ids, *targets])
+    if not targets:
+        named = (
+            columns.named_drivers(frame, replace(settings, drivers=several(settings.drivers)), [None]) or {}
+        )
+        targets = [find_target(frame, None, [time, *ids, *total, *named[None]])]
+    if len({time, *ids, *targets, *total}) <= len(ids) + len(targets) + len(total):
+        raise InputError("The time, the ids, the targets and the total must all be different columns.")
+    if settings.freq:
+        frame = resample(frame, time, ids, [*targets, *total], settings.freq, settings.date_order)
+    keys, owners = read_keys(frame, ids)
+    if calendar is None:
+        calendar, positions = infer_calendar(frame[time], owners, settings.date_order)
+    else:
+        positions = calendar.positions(frame[time], settings.date_order)
+    values = {target: to_numbers(frame[target], settings.decimal) for target in targets}
+    if total:
+        values[REMAINDER] = to_numbers(frame[total[0]], settings.decimal) - sum(values.values())
+    for target, cells in values.items():
+        if np.isnan(cells).all():
+            raise InputError(f"The target {target!r} has no values.")
+    known = np.logical_or.reduce([~np.isnan(cells) for cells in values.values()])
+    origins = _origins(owners[known], positions[known], len(keys), calendar, settings)
+    scenario = columns.optional_column(frame, columns.SCENARIO)
+    scenario = None if scenario in (time, *ids, *targets) else scenario
+    return _Sheet(frame, time, keys, calendar, owners, positions, values, origins, scenario)
+
+
+def _origins(owners: Ints, positions: Ints, count: int, calendar: Calendar, settings: Settings) -> Ints:
+    """The last period with a value, for all series alike; or each one's own, where they share no clock."""
+    latest = int(positions.max())
+    each = isinstance(settings.as_of, str) and settings.as_of == "each"
+    if settings.as_of is not None and not each:
+        origin = calendar.span(settings.as_of)[1]
+        if origin < positions.min():
+            raise InputError(f"There are no values up to {settings.as_of}, so nothing to forecast from.")
+        return np.full(count, origin)
+    if each or (calendar.unit == "count" and settings.gaps != "zero"):
+        firsts, lasts = np.full(count, latest), np.full(count, NEVER)
+        np.minimum.at(firsts, owners, positions)
+        np.maximum.at(lasts, owners, positions)
+        if not each and np.ptp(firsts) == 0 and np.mean(lasts == latest) <= 0.5 and np.ptp(lasts) > 3:
+            each = True
+            note(
+                "Every series counts from the same start and most stop before the longest, so each is forecast "
+                f"from its own end. For one origin, name it with {option('as_of')}."
+            )
+        if each:
+            return np.where(lasts == NEVER, latest, lasts)
+    return np.full(count, latest)
+
+
+def _infer(sheet: _Sheet, target: Any, others: list[Any], future: pd.DataFrame | None) -> list[Any]:
+    later = sheet.positions > sheet.origins[sheet.owners]
+    values = sheet.targets[target]
+    if future is None:
+        future = sheet.frame[later & np.isnan(values)]
+    if future.empty or not others or target == REMAINDER:
+        return []
+    drivers = columns.infer_drivers(sheet.frame[~later], future, values[~later], others)
+    if drivers:
+        note(f"Drivers of {target}, as they have future values: {listing(drivers, len(drivers))}.")
+    return drivers
+
+
+def _history(sheet: _Sheet, target: Any, cells: list[tuple[Input, Floats]], settings: Settings) -> History:
+    inputs = tuple(kind for kind, _ in cells)
+    drivers = np.column_stack([column for _, column in cells]) if cells else np.empty((len(sheet.frame), 0))
+    rows = Rows(sheet.owners, sheet.positions, sheet.targets[target], drivers)
+    numbers = np.arange(len(sheet.keys))
+    history = History(
+        sheet.time, target, sheet.keys, numbers, sheet.calendar, inputs, sheet.origins, rows, {}
+    )
+    later = sheet.positions > sheet.origins[sheet.owners]
+    lines = np.flatnonzero(~later)
+    if later.any():
+        scenarios = None if sheet.scenario is None else sheet.frame[sheet.scenario][later]
+        unknown = replace(rows.take(later), values=np.full(later.sum(), np.nan))
+        history = replace(history, ahead=by_scenario(history, unknown, scenarios) if inputs else {})
+        rows = rows.take(lines)
+    if not is_sorted(rows):
+        order = np.lexsort((rows.positions, rows.owners))
+        rows = _merge_duplicates(rows.take(order), lines[order], sheet, history, settings.duplicates)
+    return replace(history, rows=rows)
+
+
+def _merge_duplicates(rows: Rows, lines: Ints, sheet: _Sheet, history: History, how: str | None) -> Rows:
+    repeats = np.append(False, (np.diff(rows.owners) == 0) & (np.diff(rows.positions) == 0))
+    if not repeats.any():
+        return rows
+    groups = np.cumsum(~repeats) - 1
+    if how is None:
+        first = np.flatnonzero(groups == groups[repeats][0])
+        cells = rows.take(np.flatnonzero(repeats & ~np.roll(repeats, 1)))
+        hints = [name for name in find_keys(sheet.frame, sheet.time) if name not in sheet.keys.names]
+        hint = f"If they are separate series, name their id column ({listing(hints)}?) with {option('id')}. "
+        raise InputError(
+            f"Duplicate periods: {history.describe(cells.owners, cells.positions)}. The first is in data rows "
+            f"{listing(sheet.frame.index[lines[first]] + 1)}. {hint if hints else ''}To sum them, say "
+            f"{option('duplicates', 'sum')}; to average them, say mean."
+        )
+    values = pd.Series(rows.values).groupby(groups)
+    drivers = pd.DataFrame(rows.drivers).groupby(groups)
+    numbers = np.array([kind.levels is None for kind in history.inputs], bool)
+    return replace(
+        rows.take(~repeats),
+        values=(values.sum(min_count=1) if how == "sum" else values.mean()).to_numpy(),
+        drivers=np.where(numbers, drivers.mean(), drivers.first()),
+    )

@@ -1,0 +1,122 @@
+"""The distribution of a model's errors, learned from its out-of-sample trials.
+
+    error = spread * factors[step] * Q(Phi(g))
+
+Q is the quantile function of the standardised errors, pooled over series and steps, and g is Gaussian: across
+steps a sum of a random walk, a level and noise, and across series partly shared.
+"""
+
+import numpy as np
+from scipy.special import ndtr, ndtri, stdtrit
+
+from kernelcast.core.arrays import Floats
+from kernelcast.core.stored import stored
+
+_SCORES = np.linspace(-4, 4, 161)  # the values of g at which Q is tabulated
+_MOST_ERRORS = 200_000
+
+
+@stored("errors")
+class Errors:
+    factors: Floats  # by step
+    quantiles: Floats  # at _SCORES
+    power: float  # errors grow as step^power
+    walk: float  # the shares of g's variance
+    level: float
+    shared: float
+
+    def quantile(self, probability: float) -> float:
+        return float(np.interp(ndtri(probability), _SCORES, self.quantiles))
+
+    def draw(self, rng: np.random.Generator, count: int, series: int) -> Floats:
+        """Standardised errors of (path, series, step)."""
+        g = np.sqrt(1 - self.shared) * self._scores(rng, (count, series))
+        g += np.sqrt(self.shared) * self._scores(rng, (count, 1))
+        return np.interp(g, _SCORES, self.quantiles)
+
+    def _scores(self, rng: np.random.Generator, shape: tuple[int, int]) -> Floats:
+        steps = len(self.factors)
+        walk = rng.standard_normal((*shape, steps)).cumsum(axis=-1) / np.sqrt(np.arange(1, steps + 1))
+        noise = np.sqrt(max(0.0, 1 - self.walk - self.level)) * rng.standard_normal((*shape, steps))
+        return np.sqrt(self.walk) * walk + np.sqrt(self.level) * rng.standard_normal((*shape, 1)) + noise
+
+
+def calibrate(errors: Floats, spread: Floats) -> Errors:
+    """From arrays of (series, origin, step), NaN where there was no trial."""
+    stride = -(-errors.size // _MOST_ERRORS) or 1
+    errors, spread = errors[::stride], spread[::stride]
+    z = np.divide(errors, spread, out=np.full(errors.shape, np.nan), where=spread > 0)
+    known = ~np.isnan(z)
+    if not known.any():
+        return Errors(np.ones(z.shape[-1]), _student(3), 0.5, 0.8, 0.0, 0.5)
+    factors = _factors(z)
+    u = z / np.where(factors > 0, factors, 1)
+    walk, level, shared = _dependence(u)
+    first = spread[..., :1]
+    growth = np.divide(spread * factors, first, out=np.full(z.shape, np.nan), where=known & (first > 0))
+    power = _slope(*_step_means(growth), prior=0.5)
+    # Steps of one origin are partly one observation.
+    count = known.any(axis=-1).sum() * (known.sum() / known.any(axis=-1).sum()) ** (1 - walk - level)
+    return Errors(factors, _quantiles(u[known], count), float(np.clip(power, 0, 1)), walk, level, shared)
+
+
+def _factors(z: Floats) -> Floats:
+    """Each step's mean size of error, drawn towards a power law as far as its errors are few."""
+    size = np.abs(z)
+    size = np.minimum(size, 2 * np.nanquantile(size, 0.98))
+    means, counts = _step_means(size)
+    steps = np.arange(1.0, len(means) + 1)
+    law = steps ** _slope(means, counts, prior=0.0)
+    law *= (means @ counts) / (law @ counts)
+    return (counts * means + 100 * law) / (counts + 100)
+
+
+def _step_means(values: Floats) -> tuple[Floats, Floats]:
+    counts = (~np.isnan(values)).sum(axis=(0, 1))
+    return np.nansum(values, axis=(0, 1)) / np.maximum(counts, 1), counts
+
+
+def _slope(means: Floats, counts: Floats, prior: float) -> float:
+    """Of log mean on log step, drawn towards `prior`."""
+    use = means > 0
+    if not use.any():
+        return prior
+    x, y, weights = np.log(np.flatnonzero(use) + 1.0), np.log(means[use]), counts[use]
+    x = x - np.average(x, weights=weights)
+    return float((weights @ (x * y) + 3 * prior) / (weights @ (x * x) + 3))
+
+
+def _student(freedom: float) -> Floats:
+    """Student's t, scaled so that it is the Gaussian of mean size 1 when `freedom` is large."""
+    return np.sqrt(np.pi / 2) * np.clip(stdtrit(freedom, ndtr(_SCORES)), -12, 12)
+
+
+def _quantiles(u: Floats, count: float) -> Floats:
+    """The errors' own quantiles where they are many, and Student's, for a size so poorly known, where they are few."""
+    own = np.quantile(u, ndtr(_SCORES))
+    trust = count / (count + 100)
+    return trust * (own - (1 - trust) * np.median(u)) + (1 - trust) * _student(np.clip(count / 2, 3, 12))
+
+
+def _dependence(u: Floats) -> tuple[float, float, float]:
+    """The shares of the random walk, the level and the part that all series share, from rank correlations."""
+    known = ~np.isnan(u)
+    g = np.zeros(u.shape)
+    values = np.sort(u[known])
+    ranks = (np.searchsorted(values, u[known]) + np.searchsorted(values, u[known], "right")) / 2
+    g[known] = ndtri(ranks / len(values))
+    g /= np.sqrt(np.mean(np.square(g[known]))) or 1
+    sums, counts = g.sum(axis=0), known.sum(axis=0)
+    shared = (np.square(sums).sum() - np.square(g).sum()) / max((counts * (counts - 1)).sum(), 1)
+    steps = np.unique(np.linspace(0, u.shape[-1] - 1, 60).astype(int))
+    g, seen = g[..., steps].reshape(-1, len(steps)), known[..., steps].reshape(-1, len(steps)).astype(float)
+    i, j = np.triu_indices(len(steps), 1)
+    pairs = (seen.T @ seen)[i, j]
+    r = (g.T @ g)[i, j] / np.maximum(pairs, 1)
+    walked = np.sqrt((steps[i] + 1) / (steps[j] + 1))
+    walk, level = (grid.ravel() for grid in np.meshgrid(*[np.linspace(0, 1, 21)] * 2))
+    misfit = np.square(walk[:, None] * walked + level[:, None] - r) @ pairs + 2 * (
+        (walk - 0.6) ** 2 + level**2
+    )
+    best = np.argmin(np.where(walk + level <= 1, misfit, np.inf))
+    return float(walk[best]), float(level[best]), float(np.clip(shared, 0, 0.95))

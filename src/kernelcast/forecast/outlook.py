@@ -1,0 +1,56 @@
+"""A forecast with its uncertainty: what tables, totals and charts are all made from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from kernelcast.core.arrays import Floats, Ints
+from kernelcast.core.errors import InputError
+from kernelcast.forecast.intervals import Errors
+from kernelcast.forecast.settings import several
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """Arrays of (series, step), NaN for a series that has no forecast."""
+
+    point: Floats  # the mean or the median, as the user asked
+    mean: Floats
+    median: Floats
+    scale: Floats  # the expected size of the error
+    floor: Floats
+    errors: Errors
+
+    def bounds(self, level: float) -> tuple[Floats, Floats]:
+        """The central interval that holds `level` percent, and always the forecast itself."""
+        tail = (1 - level / 100) / 2
+        low, high = (self.median + self.scale * self.errors.quantile(p) for p in (tail, 1 - tail))
+        return np.minimum(np.maximum(low, self.floor), self.point), np.maximum(high, self.point)
+
+    def paths(self, draws: Floats) -> Floats:
+        """Values of (path, series, step) for `draws` of `Errors.draw`."""
+        return np.maximum(self.median + self.scale * draws, self.floor)
+
+    def take(self, which: Ints | slice | tuple[slice, slice]) -> "Outlook":
+        arrays = (self.point, self.mean, self.median, self.scale, self.floor)
+        return Outlook(*(array[which] for array in arrays), errors=self.errors)  # type: ignore[misc]
+
+    def moved(self, factor: Floats | float, amount: Floats) -> "Outlook":
+        """Every value times `factor`, plus `amount`. The floor gives way only as far as the forecast needs."""
+        point, mean, median = (array * factor + amount for array in (self.point, self.mean, self.median))
+        floor = np.where(np.minimum(mean, median) < self.floor, -np.inf, self.floor)
+        return replace(self, point=point, mean=mean, median=median, scale=self.scale * factor, floor=floor)
+
+
+def check_levels(level: float | Sequence[float] | None) -> list[float]:
+    """The interval levels, in percent, narrowest first."""
+    levels: list[Any] = several(level)
+    for one in levels:
+        if isinstance(one, Real) and 0 < float(one) < 1:
+            raise InputError(f"The level {one} must be in percent: write {100 * float(one):g}.")
+        if not isinstance(one, Real) or not 1 <= float(one) < 100:
+            raise InputError(f"The level {one!r} must be a percentage below 100, such as 80 or 95.")
+    return sorted({float(one) for one in levels})
