@@ -1,7 +1,9 @@
 """The calendar of a time column: which periods exist, their positions, and how the user writes them."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,7 @@ from kernelcast.core.errors import InputError, option
 from kernelcast.core.limits import MAX_SPAN
 from kernelcast.core.notes import note
 from kernelcast.core.stored import stored
-from kernelcast.tables.cells import CellError, row_number
+from kernelcast.tables.cells import CellError, cell, placing, row_number
 from kernelcast.tables.grid import Grid, days_of
 from kernelcast.tables.periods import read_periods
 from kernelcast.tables.spacing import find_grid
@@ -65,16 +67,10 @@ class Calendar:
         check_dated(column, codes)
         positions, valid = self._locate(periods)
         if not valid.all():
-            near = (
-                positions[valid.argmin()]
-                if self._comparable(periods)
-                else self.grid.positions(np.array([0]))[0]
-            )
+            near = positions[valid.argmin()]
             such = " and ".join(self.labels(near + np.arange(2)).astype(str))
-            error = CellError(
-                valid.argmin(), f"{{cell}} is not one of the data's periods, which are such as {such}."
-            )
-            raise InputError(error.placed(column, codes))
+            wrong = cell(column, int(np.argmax(codes == valid.argmin())))
+            raise InputError(f"{wrong} is not one of the data's periods, which are such as {such}.")
         return positions[codes]
 
     def labels(self, positions: Ints) -> pd.Series:
@@ -85,7 +81,7 @@ class Calendar:
     def names(self, positions: Ints) -> NDArray[np.str_]:
         """The periods as `1993`, `2020Q4`, `2016-01`, `2016-01-31` or `2016-01-31 13:00`; `2019/20` stays so."""
         style = replace(self.style, dtype="object")
-        if self.unit != "count" and "{n" not in style.template.replace("{name", ""):
+        if self.unit != "count" and not re.search("{(?:next|nn):", style.template):
             grain = {"month": "month", "day": "day", "second": "moment"}[self.grid.base]
             if self.unit in ("year", "quarter"):
                 grain = "half-year" if self.grid.step == 6 else self.unit
@@ -121,6 +117,8 @@ class Calendar:
         if not self._comparable(periods):
             kind = "counted by plain numbers" if self.unit == "count" else "dates, such as 2020 or 2020-03"
             raise InputError(f"{value!r} is not a period of the data, whose periods are {kind}.")
+        if isinstance(value, datetime):  # even at midnight
+            periods = replace(periods, style=replace(periods.style, grain="moment"))
         start, first, last = (int(ends[0]) for ends in self._bounds(periods))
         holder = last if self.unit == "business-day" else int(self.grid.positions(np.array([start]))[0])
         return (first, last) if first <= last else (holder, holder)
@@ -159,7 +157,7 @@ class Calendar:
         if grid.base == "day":
             return first, (first == last) & (grain == "week") & (self.unit == "week")
         part_of_one = MONTHS_IN.get(grain, 0) < min(grid.step, 12)
-        return (holder, holder == holder) if part_of_one else (first, first == last)
+        return (holder, np.ones(len(holder), bool)) if part_of_one else (first, first == last)
 
     def _likeliest(self, readings: list[Periods]) -> list[Periods]:
         """The readings that keep best to this calendar, and among those the one in its own order of dates."""
@@ -173,6 +171,7 @@ class Calendar:
             )
             return bool(valid.all()), apart, bool(exact), periods.style.order == self.style.order
 
+        readings = [reading for reading in readings if reading.grain in (readings[0].grain, self.style.grain)]
         merits = [merit(reading) for reading in readings] if len(readings) > 1 else [()]
         return [reading for reading, its in zip(readings, merits, strict=True) if its == max(merits)]
 
@@ -187,11 +186,9 @@ def infer_calendar(
     utc = grid.utc and periods.offsets is not None
     positions = grid.positions(periods.ticks - periods.offsets if utc else periods.ticks)
     calendar = Calendar(grid, periods.style)
-    try:
+    with placing(column, codes):
         check_strays(periods)
         _check_spacing(calendar, periods, positions)
-    except CellError as error:
-        raise InputError(error.placed(column, codes)) from None
     if len(positions) == 1 and periods.grain in ("day", "moment"):
         note(
             f"The column {column.name!r} holds one date only, so a period is taken to be a day.", warning=True
@@ -207,21 +204,18 @@ def check_dated(column: pd.Series, codes: Ints) -> None:
 
 
 def check_strays(periods: Periods) -> None:
-    """Refuse one or two values that lie further from the rest than those span: a mistyped year."""
+    """Refuse a value far outside the rest, as a mistyped year is; or two, if further than the rest span."""
     ticks = np.unique(periods.ticks)
     if len(ticks) < 5:
         return
     gaps = np.diff(ticks)
-    few = 1 if len(ticks) < 20 else 2
-    usual, body = np.median(gaps), ticks[-1 - few] - ticks[few]
-    least = 0 if periods.grain == "count" else 300 * DAY
-    far = max(least, 20 * usual, min(body, 1000 * usual))
-    for gap, stray in [(n, n) for n in range(few)] + [(-1 - n, -1 - n) for n in range(few)]:
-        if gaps[gap] > far:
-            message = (
-                "{cell} lies far from all the other periods. Correct it if it is mistyped, or remove the row."
-            )
-            raise CellError((periods.ticks == ticks[stray]).argmax(), message)
+    least = max(20 * np.median(gaps), 0 if periods.grain == "count" else 300 * DAY)
+    for end, inner in ((0, 1), (-1, -2)):
+        alone = gaps[end] > max(least, 3 * gaps[1:-1].max())
+        paired = len(ticks) >= 20 and gaps[inner] > max(least, ticks[-3] - ticks[2])
+        if alone or paired:
+            message = "{cell} lies far from all the other periods. Correct it if it is mistyped"
+            raise CellError((periods.ticks == ticks[end]).argmax(), f"{message}, or remove the row.")
 
 
 def _check_spacing(calendar: Calendar, periods: Periods, positions: Ints) -> None:

@@ -1,6 +1,8 @@
 """What the readers of numbers and of periods share: distinct cells, missing marks, and naming a cell."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
@@ -8,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kernelcast.core.arrays import Bools, Ints
+from kernelcast.core.errors import InputError
 
 DASHES = "-‐‑‒–—―−－"
 SUPERSCRIPTS = "¹²³⁰⁴⁵⁶⁷⁸⁹⁽⁾"
@@ -100,11 +103,17 @@ def cell(column: pd.Series, row: int) -> str:
 
 
 class CellError(Exception):
-    """A complaint about one of a column's distinct values, whose place the caller puts for `{cell}`."""
+    """A complaint about one of a column's distinct values. `placing` puts the cell for `{cell}`."""
 
     def __init__(self, code: int | np.integer, message: str) -> None:
         self.code, self.message = int(code), message
 
-    def placed(self, column: pd.Series, codes: Ints) -> str:
-        """The message, naming the first row that holds the value."""
-        return self.message.replace("{cell}", cell(column, int(np.argmax(codes == self.code))))
+
+@contextmanager
+def placing(column: pd.Series, codes: Ints) -> Iterator[None]:
+    """Turn a `CellError` into an `InputError` that names the first row with the value."""
+    try:
+        yield
+    except CellError as error:
+        first = int(np.argmax(codes == error.code))
+        raise InputError(error.message.replace("{cell}", cell(column, first))) from None

@@ -19,6 +19,7 @@ from kernelcast.tables.cells import (
     cell,
     distinct,
     matches,
+    placing,
     sample,
 )
 
@@ -28,6 +29,12 @@ _FOOTNOTE = rf"(?:[*†‡{SUPERSCRIPTS}]+|\[[\pL\d ,]+\]|\(\pL{{1,2}}\)| (?:[bd
 _DRESSED = (
     rf"^(?P<before>(?:[-+( ]|{_CURRENCY})*)(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?)"
     rf"(?P<after>(?:[-)% ]|{_CURRENCY})*)$"
+)
+_REWRITES = (
+    (f"[{DASHES}△▲]", "-"),
+    ("[’ʼ]", "'"),
+    (rf"^(?:{_CURRENCY} *-|- *{_CURRENCY}|(?i:false))$", "0"),  # accountants write a zero amount as "$ -"
+    ("^(?i:true)$", "1"),
 )
 _SIGNS = {"|": 1, "+|": 1, "-|": -1, "|-": -1, "(|)": -1}
 _GROUPED = r"[1-9]\d{0,2}(?:G\d{3})+|[1-9]\d?(?:G\d\d)+G\d{3}"  # by thousands, or by lakhs and crores
@@ -49,10 +56,8 @@ def to_numbers(column: pd.Series, decimal: str | None = None) -> Floats:
         numbers = column.to_numpy(np.float64, na_value=np.nan)
     else:
         codes, values = distinct(column)
-        try:
+        with placing(column, codes):
             numbers = np.append(_Cells(values).numbers(decimal), np.nan)[codes]
-        except CellError as error:
-            raise InputError(error.placed(column, codes)) from None
     if (infinite := np.isinf(numbers)).any():
         raise InputError(
             f"{cell(column, int(infinite.argmax()))} is infinite. Correct it, or leave it empty."
@@ -62,7 +67,7 @@ def to_numbers(column: pd.Series, decimal: str | None = None) -> Floats:
 
 def looks_numeric(column: pd.Series) -> bool:
     """Whether the column has a number, and four in five of the cells that are not missing are numbers."""
-    if column.dtype.kind in "biufmM":
+    if column.dtype.kind in "biufmM" or isinstance(column.dtype, pd.PeriodDtype):
         return column.dtype.kind in "biuf"
     numeric, missing = cell_kinds(sample(column))
     return bool(numeric.any() and numeric.sum() >= 0.8 * (~missing).sum())
@@ -171,8 +176,8 @@ def _undress(text: pa.Array) -> tuple[pa.Array, Floats, Bools]:
     rest = pc.utf8_trim_whitespace(text.filter(dressed))
     missing[dressed] = matches(rest, f"(?i)^(?:{MISSING})$")
     rest = pc.utf8_normalize(pc.replace_substring_regex(rest, rf"(?: *{_FOOTNOTE})+$", ""), "NFKC")
-    for old, new in ((f"[{DASHES}△▲]", "-"), ("[’ʼ]", "'"), (rf"^(?:{_CURRENCY} *-|- *{_CURRENCY})$", "0")):
-        rest = pc.replace_substring_regex(rest, old, new)  # accountants write a zero amount as "$ -"
+    for old, new in _REWRITES:
+        rest = pc.replace_substring_regex(rest, old, new)
     before, digits, after = (part.fill_null("") for part in pc.extract_regex(rest, _DRESSED).flatten())
     around = pc.binary_join_element_wise(before, after, pa.scalar("|", text.type)).dictionary_encode()
     factors = np.array([_factor(signs) for signs in around.dictionary.to_pylist()])[around.indices.to_numpy()]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from kernelcast.core.arrays import Floats, Ints
 from kernelcast.core.errors import InputError, option
-from kernelcast.tables.cells import CellError, as_arrow, as_text, distinct, is_missing
+from kernelcast.tables.cells import CellError, as_arrow, as_text, distinct, is_missing, placing
 from kernelcast.tables.spacing import filled, find_grid
 from kernelcast.tables.spellings import NO_PERIOD
 from kernelcast.tables.style import Periods, Style
@@ -37,10 +37,8 @@ def read_periods(
     codes, values = distinct(column)
     if not len(values):
         raise InputError(f"The column {column.name!r} holds no dates or periods.")
-    try:
+    with placing(column, codes):
         return codes, _settle(narrow(readings_of(values, str(column.name), date_order, like)))
-    except CellError as error:
-        raise InputError(error.placed(column, codes)) from None
 
 
 def to_datetimes(column: pd.Series, date_order: str | None = None) -> NDArray[np.datetime64]:
@@ -118,7 +116,7 @@ def _from_numbers(numbers: Floats, dtype: str, name: str, like: Style | None) ->
         raise CellError(huge.argmax(), NO_PERIOD)
     if like and not like.template and (like.grain == "count" or like.scale != 1):
         return [_scaled(numbers, replace(like, dtype=dtype))]
-    if (text := _coded(numbers)) is not None:
+    if (text := _coded(numbers, years=bool(like and like.grain == "year"))) is not None:
         return read_text(pa.array(text), dtype, None)
     if (dates := _counted_dates(numbers, dtype, name)) is not None:
         return [dates]
@@ -139,7 +137,7 @@ def _scaled(numbers: Floats, style: Style) -> Periods:
     return Periods(month_start(ticks) if style.grain == "month" else ticks, style)
 
 
-def _coded(numbers: Floats) -> NDArray[np.str_] | None:
+def _coded(numbers: Floats, years: bool) -> NDArray[np.str_] | None:
     """As text, the numbers that spell periods: 2019, 20191, 201901, 20190131, 2019.01 and 2019.1."""
     if not _whole(numbers):
         part = np.round(numbers % 1 * 100, 4)
@@ -151,7 +149,7 @@ def _coded(numbers: Floats) -> NDArray[np.str_] | None:
     digits = len(str(np.sort(whole)[len(whole) // 2]))
     year, rest = np.divmod(whole, 10 ** max(digits - 4, 0))
     if digits == 4:
-        return whole.astype(str) if whole.min() >= 1400 and whole.max() <= 2600 else None
+        return whole.astype(str) if years or (whole.min() >= 1400 and whole.max() <= 2600) else None
     if digits not in (5, 6, 8, 10, 12, 14):
         return None
     part, day = (rest, 1) if digits < 8 else np.divmod(rest // 10 ** (digits - 8), 100)

@@ -10,7 +10,7 @@ from kernelcast.core.arrays import Bools, Ints
 from kernelcast.core.errors import InputError, listing, option
 from kernelcast.core.notes import note
 from kernelcast.tables.calendar import CANONICAL, Calendar, check_dated, check_strays
-from kernelcast.tables.cells import CellError, distinct
+from kernelcast.tables.cells import distinct, placing
 from kernelcast.tables.grid import Grid
 from kernelcast.tables.numbers import cell_kinds, looks_numeric, to_numbers
 from kernelcast.tables.periods import read_periods
@@ -36,53 +36,59 @@ def resample(
     sums: Sequence[Hashable],
     freq: str,
     date_order: str | None = None,
+    decimal: str | None = None,
 ) -> pd.DataFrame:
     """One row for each series and period: `sums` summed, other numbers averaged, text by its commonest value.
 
-    A sum over an empty cell is unknown, so future rows stay empty. An incomplete first or last period is left out.
+    A sum over an empty cell is unknown, so future rows stay empty. A first or last period whose sums would be
+    incomplete is left out.
     """
     codes, periods = read_periods(frame[time], date_order)
     check_dated(frame[time], codes)
-    try:
+    with placing(frame[time], codes):
         check_strays(periods)
-    except CellError as error:
-        raise InputError(error.placed(frame[time], codes)) from None
+    calendar = _calendar(freq, periods)
+    periods = _as_fine_as_needed(periods, calendar.grid)
     series = np.zeros(len(frame), np.int64)
     if keys:
         series = frame.groupby(list(keys), sort=False, dropna=False, observed=True).ngroup().to_numpy()
-    calendar = _calendar(freq, periods)
     source = _source(periods, calendar, codes, series)
-    ticks = (
-        periods.ticks - periods.offsets
-        if calendar.grid.utc and periods.offsets is not None
-        else periods.ticks
-    )
-    positions = calendar.grid.positions(ticks)[codes]
-    width = np.ptp(positions) + 1
-    groups, ordered = pd.factorize(series * width + positions - positions.min(), sort=True)
-    owners, periods_of = ordered // width, ordered % width + positions.min()
-    rows = np.empty(len(ordered), np.int64)
+    dates = periods.ticks if calendar.unit == "hour" else periods.ticks // DAY * DAY
+    positions = calendar.grid.positions(dates)[codes]
+    groups, pairs = pd.factorize(series * (np.ptp(positions) + 1) + positions - positions.min(), sort=True)
+    rows = np.empty(len(pairs), np.int64)  # one row of each group
     rows[groups] = np.arange(len(frame))
 
     table = frame.iloc[rows].reset_index(drop=True)
-    table[time] = calendar.labels(periods_of)
+    table[time] = calendar.labels(positions[rows])
     for label in frame.columns:
         if label in sums:
-            table[label] = np.bincount(groups, to_numbers(frame[label]))
+            table[label] = np.bincount(groups, to_numbers(frame[label], decimal))
         elif label != time and label not in keys:
-            table[label] = _typical(frame[label], groups, len(table))
-    partial = _incomplete(source, calendar.grid, source.positions(ticks)[codes], groups, owners, periods_of)
+            table[label] = _typical(frame[label], groups, len(table), decimal)
+    if not sums:
+        return table
+    steps = source.positions(periods.ticks)[codes]
+    partial = _incomplete(source, calendar.grid, steps, groups, series[rows], positions[rows])
+    _tell_left_out(calendar, positions[rows], partial)
+    return table[~partial].reset_index(drop=True)
+
+
+def _tell_left_out(calendar: Calendar, positions: Ints, partial: Bools) -> None:
     if partial.all():
         raise InputError(f"The data covers no whole {calendar.unit}. Choose a shorter {option('freq')}.")
     if partial.any():
-        names = listing(calendar.names(np.unique(periods_of[partial])))
-        some = (
-            " of the series that start or end there"
-            if np.isin(periods_of[~partial], periods_of[partial]).any()
-            else ""
-        )
-        note(f"Left out{some}, as the data covers only a part of the {calendar.unit}: {names}.", warning=True)
-    return table[~partial].reset_index(drop=True)
+        names = listing(calendar.names(np.unique(positions[partial])))
+        only_some = np.isin(positions[~partial], positions[partial]).any()
+        whose = " of the series that start or end there" if only_some else ""
+        note(f"Left out{whose}, as the data covers only part of the {calendar.unit}: {names}.", warning=True)
+
+
+def _as_fine_as_needed(periods: Periods, target: Grid) -> Periods:
+    """On the target's clock. Whether a week or a longer period is whole is judged by days."""
+    if target.utc and periods.offsets is not None:
+        return Periods(periods.ticks - periods.offsets, periods.style)
+    return Periods(periods.ticks // DAY * DAY if target.per_year < 100 else periods.ticks, periods.style)
 
 
 def _calendar(freq: str, periods: Periods) -> Calendar:
@@ -104,10 +110,8 @@ def _calendar(freq: str, periods: Periods) -> Calendar:
 
 
 def _source(periods: Periods, calendar: Calendar, codes: Ints, series: Ints) -> Grid:
-    """The grid of the rows, by which to judge whether a period is whole. For weeks and longer, days will do."""
-    if calendar.grid.per_year < 100 and periods.grain == "moment":
-        periods = Periods(periods.ticks // DAY * DAY, periods.style)
-    grid = find_grid(periods if calendar.grid.utc else replace(periods, offsets=None), codes, series)
+    """The grid of the rows, which must be no coarser than that of the sums."""
+    grid = find_grid(periods, codes, series)
     if grid.per_year < 0.6 * calendar.grid.per_year and len(np.unique(periods.ticks)) > 3:
         raise InputError(
             f"The data is by {grid.unit}, and cannot be split by {calendar.unit}: --freq only sums into longer periods."
@@ -120,10 +124,10 @@ def _source(periods: Periods, calendar: Calendar, codes: Ints, series: Ints) -> 
     return grid
 
 
-def _typical(column: pd.Series, groups: Ints, count: int) -> pd.Series:
+def _typical(column: pd.Series, groups: Ints, count: int, decimal: str | None) -> pd.Series:
     """Each group's mean or, for a column that is not all numbers, its commonest value."""
     if looks_numeric(column) and (column.dtype.kind in "biuf" or np.logical_or(*cell_kinds(column)).all()):
-        return pd.Series(to_numbers(column)).groupby(groups).mean()
+        return pd.Series(to_numbers(column, decimal)).groupby(groups).mean()
     codes, values = distinct(column)
     pairs, counts = np.unique((groups * len(values) + codes)[codes >= 0], return_counts=True)
     owners, choices = np.divmod(pairs[np.argsort(-counts, kind="stable")], max(len(values), 1))

@@ -6,7 +6,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from kernelcast.tables.cells import CellError, as_arrow, as_text, distinct, is_missing, matches, sample
+from kernelcast.tables.cells import (
+    CellError,
+    as_arrow,
+    as_text,
+    distinct,
+    is_missing,
+    is_total,
+    matches,
+    sample,
+)
 from kernelcast.tables.months import month_numbers
 from kernelcast.tables.periods import readings_of
 from kernelcast.tables.spellings import shapes_of, spelling, tidy
@@ -28,7 +37,7 @@ _BY_DIGITS = {
 def looks_like_periods(values: Iterable[object]) -> bool:
     """Whether the cells, but for missing ones and a few strays, are dates or periods. Counters are not."""
     column = sample(values if isinstance(values, pd.Series) else pd.Series(list(values), dtype=object))
-    cells = distinct(column[~is_missing(column)])[1]
+    cells = distinct(column[~is_missing(column) & ~is_total(column)])[1]
     if cells.dtype.kind in "OU" and len(cells):
         spelled = period_grains(pd.Series(cells)) != ""
         if spelled.mean() >= 0.6:

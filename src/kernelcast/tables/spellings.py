@@ -24,7 +24,7 @@ _PIECES = {
     "next": "(?: ?[-/] ?| to )(?P<next>0000|00)",
     "p": "(?P<part>00?)",
     "d": "(?P<day>00?)<th>",
-    "th": r"(?:(?P<th>st|nd|rd|th)|\.|er|e|ème|\.?o|°)?",
+    "th": r"(?:(?:(?P<th>st|nd|rd|th)|er|e|ème|\.?o|°)(?![^\W\d_])|\.)?",
     "name": r"(?P<name>(?:[^\W\d_]|[\u0900-\u0e7f]){2,12}\.?)",
     "FY": "(?:[FCT]Y|SFY|YE|YR|GJ|(?:fiscal|financial|calendar|tax)(?: year)?|year)",
     "fy": "(?:<FY>~)?<y>(?:<next>)?",
@@ -36,7 +36,8 @@ _PIECES = {
     "年": "<Y> ?[年년] ?",
     "weekday": r"(?:(?P<weekday>(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6})\.?,? )?",
     "time": r"(?:(?:T|,? +|_)(?P<hour>00?)(?:[:h](?P<minute>00)(?::(?P<second>00)(?:[.,]0+)?)?|(?= ?[AP]M))"
-    r"(?: ?(?P<noon>[AP]M))?(?: ?(?P<zone>Z|UTC|GMT|(?:UTC|GMT)?(?P<sign>[-+])(?P<zh>00):?(?P<zm>00)?))?)?",
+    r"(?: ?(?P<noon>[AP](?:\.?M\.?)?))?"
+    r"(?: ?(?P<zone>Z|UTC|GMT|(?:UTC|GMT)?(?P<sign>[-+])(?P<zh>00):?(?P<zm>00)?))?)?",
 }
 # "numbered" is a year and a number that the whole column shows to be a month, a quarter, a week or the next year.
 _SPELLINGS = (
@@ -46,13 +47,13 @@ _SPELLINGS = (
     ("day", "<Y>(?P<part>00)(?P<day>00)<time>"),
     ("day", r"<Y>M(?P<part>00)D(?P<day>00)"),
     ("day", "<年><p> ?[月월] ?(?P<day>00?) ?[日일号]<time>"),
-    ("year", r"<Y>(?: ?(?:年度?|년|г\.?|год|r\.|<FY>)|\.0*)?"),
+    ("year", r"<Y>(?: ?(?:年度?|년|г\.?|год|r\.|<FY>)|\.)?"),
     ("year", "<FY>~<y>"),
     ("numbered", "<Y>[-/.: _]?<p>"),
     ("numbered", "(?P<year>00)[-/](?P<part>00)"),
-    ("split year", "(?:<FY>~)?<y><next>"),
     ("month", "<Y>~M<p>"),
     ("month", "M?<p>[-/. ]<Y>"),
+    ("split year", "(?:<FY>~)?<y><next>"),
     ("month", "(?P<part>0)/(?P<year>00)"),
     ("month", "<年><p> ?[月월]份?"),
     ("quarter", "<fy>~<Q>~<p>"),
@@ -60,7 +61,7 @@ _SPELLINGS = (
     ("quarter", "(?P<part>0)<th>~<Q><of><fy>"),
     ("quarter", "<Y>~(?P<part>0)(?:<th>~<Q>|/0)"),
     ("quarter", "<Y>~(?:<Q>~)?<roman>(?:~<Q>)?"),
-    ("quarter", "(?:<Q>~)?<roman>~(?:<Q><of>)?<Y>"),
+    ("quarter", "(?:<Q>[- ]|Q)?<roman>~(?:<Q><of>)?<Y>"),
     ("quarter", "<年>第?(?:(?P<part>0)|(?P<name>[一二三四])) ?(?:季度?|四半期|분기)"),
     ("quarter", "(?P<name>jan-mar|apr-jun|jul-sep|oct-dec)~<y>"),
     ("half-year", "<fy>~<H>~(?P<part>0)"),
@@ -78,11 +79,12 @@ _SPELLINGS = (
     ("month", "<y>~<name>"),
     ("month", "(?P<year>0)-<name>"),
 )
-_WORDS = (
-    "provisional|prelim(?:inary)?|est(?:imated?)?|revised|forecast|proj(?:ected|ection)?|actuals?|budget|prov"
+_FLAG = (
+    "prov(?:isional)?|prelim(?:inary)?|est(?:imated?)?|revised|forecast|proj(?:ected|ection)?|actuals?|budget"
 )
+_ASIDE = r"[\[(](?![QH]0|[^\])]*(?:jan|months|ytd|[a-z]-[a-z]))[^\])]*[\])]"  # but "(Jan-Jun)" changes a year
 # Footnotes, flags such as "p" and the end of a range of dates follow a period without changing it.
-_MARK = rf"(?: ?(?:[*†‡#]+|\[[^\]]*\]|\([^)]*\)|(?:{_WORDS})\.?|(?<=[0 ])[abefpr])| 0[/)]|/0000-00-00){{0,3}}"
+_MARK = rf"(?: ?(?:[*†‡#]+|{_ASIDE}|(?:{_FLAG})\.?|(?<=[0 ])[abefpr])| 0[/)]|/0000-00-00){{0,3}}"
 _WORD_FIELDS = ("name", "th", "weekday", "noon", "zone", "sign")
 
 
@@ -145,8 +147,18 @@ class Fields:
             return "{wkd}"
         if field in _WORD_FIELDS:
             return f"{{{role}}}"
-        least = min(len(other.word(field)) or width for other in self.shapes)
-        return f"{{{'hour12' if role == 'hour' and shape.word('noon') else role}:{least}}}"
+        if role in ("part", "day", "hour"):
+            width = self._padding(field)
+        elif role == "count":
+            width = self.widths(field).min() * (self[field] < 10 ** (self.widths(field) - 1.0)).any()
+        return f"{{{'hour12' if role == 'hour' and shape.word('noon') else role}:{width}}}"
+
+    def _padding(self, field: str) -> int:
+        """2 for 01 and 1 for 1, by the field's own numbers under 10, or else by its neighbours'."""
+        for other in (field, "part", "day", "a", "b"):
+            if (small := (self[other] >= 0) & (self[other] < 10)).any():
+                return int(self.widths(other)[small].min())
+        return 2
 
     def _read_digits(self, shape: Shape, data: Ints, starts: Ints) -> None:
         for field, zeros in shape.match.groupdict().items():

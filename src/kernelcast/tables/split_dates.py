@@ -9,8 +9,9 @@ import pandas as pd
 from kernelcast.core.arrays import Ints
 from kernelcast.core.errors import InputError, listing
 from kernelcast.core.notes import note
-from kernelcast.tables.cells import cell, distinct, sample
+from kernelcast.tables.cells import cell, distinct, is_missing, sample
 from kernelcast.tables.frames import folded
+from kernelcast.tables.months import month_numbers
 
 # For each part: what its column is called, how its cells are written, and its greatest value.
 _PARTS = {
@@ -40,18 +41,15 @@ Parts = dict[str, Hashable]
 
 def find_parts(frame: pd.DataFrame, free: list[Hashable], periods: list[Hashable]) -> Parts:
     """The columns that make up a date, by part; {} if there are none. `periods` are those that look like time."""
-    years = [
-        label for label in periods if part_numbers(distinct(sample(frame[label]))[1], "year").mean() > 999
-    ]
+    years = [label for label in periods if _holds(sample(frame[label]), "year")]
     years = [label for label in years if _called(label) == "year"] or years
     if len(years) != 1:
         return {}
     parts = {"year": years[0]}
     for label in free:
-        if label != years[0] and (part := _called(label) or _shown(frame[label])):
-            values = distinct(frame[label])[1]
-            if len(values) <= 120 and (part_numbers(values, part) >= 0).sum() > len(values) / 2:
-                parts.setdefault(part, label)
+        part = _called(label) or _shown(frame[label])
+        if part and label != years[0] and _holds(sample(frame[label]), part):
+            parts.setdefault(part, label)
     return next(({part: parts[part] for part in kind} for kind in _TEMPLATES if set(kind) <= set(parts)), {})
 
 
@@ -73,21 +71,19 @@ def named_parts(frame: pd.DataFrame, labels: list[Hashable]) -> Parts:
 
 def join_parts(frame: pd.DataFrame, parts: Parts) -> tuple[pd.DataFrame, Hashable]:
     """The frame with one column of periods in place of the parts, and its label."""
-    key = np.zeros(len(frame), np.int64)
-    for part, label in parts.items():
-        column = frame[label].ffill() if part == "year" and _heads_its_rows(frame[label]) else frame[label]
-        codes, values = distinct(column)
-        numbers = np.append(part_numbers(values, part), -1)[codes]
-        if (wrong := numbers < 0).any():
-            raise InputError(
-                f"{cell(column, int(wrong.argmax()))} names no {part}. Correct it, or remove the row."
-            )
-        key = key * 100 + numbers
-    codes, keys = pd.factorize(key)
+    numbers = {part: _read_part(frame[label], part) for part, label in parts.items()}
+    if "month" in parts and _is_fiscal(
+        numbers["year"], numbers["month"], frame[parts["year"]], frame[parts["month"]]
+    ):
+        raise InputError(
+            f"The column {parts['year']!r} holds fiscal years, so the months' own years are unclear. "
+            "Give calendar years beside the months, or one column of dates."
+        )
     shape = (10_000, *[100] * (len(parts) - 1))
+    key = np.ravel_multi_index(tuple(numbers.values()), shape)
+    codes, keys = pd.factorize(key)
     text = [
-        _TEMPLATES[tuple(parts)].format(*numbers)
-        for numbers in zip(*np.unravel_index(keys, shape), strict=True)
+        _TEMPLATES[tuple(parts)].format(*date) for date in zip(*np.unravel_index(keys, shape), strict=True)
     ]
     joined = frame.drop(columns=list(parts.values()))
     name = "period" if "period" not in joined.columns else "-".join(map(str, parts.values()))
@@ -96,10 +92,33 @@ def join_parts(frame: pd.DataFrame, parts: Parts) -> tuple[pd.DataFrame, Hashabl
     return joined, name
 
 
-def _heads_its_rows(year: pd.Series) -> bool:
-    """Whether each year is written once, on its first row, as under a merged cell."""
-    written = year.dropna().to_numpy()
-    return len(written) < len(year) and bool((written[1:] != written[:-1]).all())
+def _read_part(column: pd.Series, part: str) -> Ints:
+    """Each row's number. A year that is written once, as in a merged cell, holds for the rows below."""
+    if part == "year" and (blank := is_missing(column)).any():
+        written = column[~blank].to_numpy()
+        column = column.mask(blank).ffill() if (written[1:] != written[:-1]).all() else column
+    codes, values = distinct(column)
+    numbers = np.append(part_numbers(values, part), -1)[codes]
+    if (wrong := numbers < 0).any():
+        raise InputError(
+            f"{cell(column, int(wrong.argmax()))} names no {part}. Correct it, or remove the row."
+        )
+    return numbers
+
+
+def _is_fiscal(year: Ints, month: Ints, years: pd.Series, months: pd.Series) -> bool:
+    """Whether rows that run month by month change year elsewhere than in January, or else the heading says so."""
+    for way in (1, -1):
+        following = np.diff(month[::way]) % 12 == 1
+        turns = month[::way][1:][following & (np.diff(year[::way]) == 1)]
+        if len(turns) and following.mean() > 0.8:
+            return bool((turns != 1).all())
+    return bool(re.search("fiscal|fy", folded(years.name))) and str(months.iloc[0]).isalpha()
+
+
+def _holds(column: pd.Series, part: str) -> bool:
+    values = distinct(column)[1]
+    return len(values) > 0 and (part_numbers(values, part) >= 0).mean() >= 0.5
 
 
 def _called(label: Hashable) -> str | None:
@@ -113,7 +132,7 @@ def _called(label: Hashable) -> str | None:
 
 def _shown(column: pd.Series) -> str | None:
     """The part that the cells themselves show: January, Q1, W01."""
-    values = distinct(column)[1] if column.dtype.kind == "O" else []
+    values = distinct(sample(column))[1] if column.dtype.kind == "O" else []
     if not 2 <= len(values) <= 60 or any(str(value).strip().isdecimal() for value in values):
         return None
     parts = ("quarter", "month") if len(values) <= 26 else ("week",)

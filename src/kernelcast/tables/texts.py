@@ -124,7 +124,7 @@ def _read(
     """The periods under one option, and which of them exist."""
     grain, roles, order = option
     if grain == "count":
-        style = Style(dtype, grain, fields.template(0, {}))
+        style = Style(dtype, grain, fields.template(int(fields["count"].argmax()), {}))
         return Periods(fields["count"], style), fields["count"] >= 0
     year, part, day, following = (_role(fields, roles, role) for role in ("year", "part", "day", "next"))
     year, part = _full_years(year), np.maximum(part, named[0])
@@ -175,7 +175,7 @@ def _first_ticks(grain: str, year: Ints, part: Ints, day: Ints) -> tuple[Ints, B
 def _clock(fields: Fields) -> tuple[Ints, Bools]:
     """Seconds from midnight, and whether a clock shows that time. 24:00 ends the day."""
     hour, minute, second = (np.maximum(fields[field], 0) for field in ("hour", "minute", "second"))
-    noon = fields.each([{"": -1, "AM": 0, "PM": 12}[shape.word("noon").upper()] for shape in fields.shapes])
+    noon = fields.each([{"": -1, "A": 0, "P": 12}[shape.word("noon")[:1].upper()] for shape in fields.shapes])
     clock = np.where(noon < 0, hour, hour % 12 + noon) * HOUR + minute * 60 + second
     return clock, (clock <= DAY) & (minute < 60) & (second < 60) & ((noon < 0) | (hour <= 12))
 
