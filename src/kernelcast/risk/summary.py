@@ -110,3 +110,9 @@ def group_rates(group: pd.Categorical, y: Bools, flag: Bools) -> pd.DataFrame:
     rates = cases.mean()
     rates.insert(0, "cases", cases.size())
     return rates.set_axis(rates.index.astype(str)).rename_axis("group").reset_index()
+
+
+def percent_table(rates: pd.DataFrame) -> pd.DataFrame:
+    """Group rates with each share as text."""
+    shares = rates.select_dtypes(float)
+    return rates.assign(**shares.map(lambda share: "undefined" if np.isnan(share) else f"{share:.1%}"))
