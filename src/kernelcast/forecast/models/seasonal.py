@@ -8,7 +8,8 @@ from kernelcast.core.arrays import Bools, Floats, Ints
 from kernelcast.core.jit import jit
 from kernelcast.forecast.panel import Panel
 
-_DISCOUNTS = np.array([1.0, 0.85, 0.7, 0.5, 0.25, 0.05])  # the weight of a cycle against the next one
+_DISCOUNTS = np.array([1.0, 0.9, 0.8, 0.7, 0.55, 0.3])  # the weight of a cycle against the next one
+_STEADY = np.array([0.95])
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,10 @@ def adjust(panel: Panel, horizon: int, values: Floats | None = None, additive: b
     past = np.repeat(ratio.astype(float), panel.lengths)
     ahead = np.repeat(ratio.astype(float)[:, None], horizon, axis=1)
     strength = np.zeros(len(panel))
-    for season in panel.seasons:
-        _remove(y, panel.offsets, ratio, season, _DISCOUNTS, past, ahead, strength)
+    # A short season is let change only once the long ones are out, or it would follow them.
+    passes = [(m, _STEADY) for m in panel.seasons[:-1]] + [(m, _DISCOUNTS) for m in reversed(panel.seasons)]
+    for season, discounts in passes:
+        _remove(y, panel.offsets, ratio, season, discounts, past, ahead, strength)
     return Adjusted(y, past, ahead, ratio, strength)
 
 
@@ -107,8 +110,8 @@ def _detrended(y: Floats, m: int, ratio: bool) -> Floats:
 def _discount(d: Floats, m: int, discounts: Floats) -> float:
     """The discounts, averaged by how well each foretold the latest cycles from those before them."""
     n = len(d)
-    if n <= 2 * m:
-        return discounts[1]
+    if n <= 2 * m or len(discounts) == 1:
+        return discounts[0]
     loss, mean, mass = np.zeros(len(discounts)), np.empty(n), 0.0
     for k in range(len(discounts)):
         count, mass = 1.0, 0.0

@@ -1,0 +1,173 @@
+"""The forecaster for series without drivers: each series' backbone, corrected by one network for the whole panel.
+
+The network learns from the panel as it stood at earlier origins. Each is forecast exactly as the present is, from
+nothing but its own past, so the errors that it learns to foretell are real ones.
+"""
+
+from dataclasses import fields
+
+import numpy as np
+
+from kernelcast.core.arrays import Floats, Ints
+from kernelcast.core.stored import stored
+from kernelcast.core.threads import single_blas, thread_map
+from kernelcast.forecast.guard import pieces
+from kernelcast.forecast.model import Prediction, Task
+from kernelcast.forecast.models.backbone import Backbone, backbone
+from kernelcast.forecast.models.blend import root, square
+from kernelcast.forecast.models.outliers import tamed
+from kernelcast.forecast.panel import Panel
+from kernelcast.training.correction import Correction, Corrector
+
+O = dict(a=35, b=0.002, sp=3, lo=3e5, hi=1e6, mul=15, k=1, gw=0.8)
+_LEAST_ROWS = 5  # of a series that teaches the network or is corrected by it
+_MOST_SERIES = 20_000  # that origins are drawn from
+_BLOCK = 100_000  # the work, in rows, that one thread takes at a time
+_HUBER = 0.4  # in mean errors; beyond it the loss is the absolute error
+
+
+@stored("pooled-lessons")
+class Lessons:
+    """What the earlier origins taught."""
+
+    centre: Floats  # the mean of the network's inputs
+    path: Correction  # of the backbone's median, in its units
+    gain: float  # what that correction is multiplied by
+    spread: Correction  # of the logarithm of the backbone's spread
+    surplus: float  # what the backbone's surplus is multiplied by, so that means sum to what happened
+
+
+@stored("pooled")
+class Pooled:
+    """The fitted model. With no `lessons`, as when history is very short, it is the backbone alone."""
+
+    lessons: Lessons | None
+
+    def predict(self, panel: Panel, future: Floats, n_jobs: int | None) -> Prediction:
+        horizon = future.shape[1]
+        out = np.empty((3, len(panel), horizon))
+
+        def fill(which: Ints) -> None:
+            out[:, which] = self._forecast(_latest(panel, which), horizon)
+
+        thread_map(fill, _blocks(panel, panel.lengths, horizon), n_jobs)
+        return Prediction(out[0], out[1], out[2])
+
+    def _forecast(self, panel: Panel, horizon: int) -> tuple[Floats, Floats, Floats]:
+        """The mean, the median and the spread."""
+        base = backbone(panel, horizon)
+        path, surplus, spread = base.path, base.surplus, base.spread
+        if lessons := self.lessons:
+            seen = _seen(base, lessons.centre)
+            long = panel.lengths[:, None] >= _LEAST_ROWS
+            path = path + long * lessons.gain * base.unit * lessons.path.predict(base.rivals, *seen)
+            spread = spread * np.exp(lessons.spread.predict(base.omens, *seen))
+            surplus = lessons.surplus * surplus
+        spread = np.where(panel.lengths[:, None] > 2, spread * (2 * np.abs(path) + spread), np.nan)
+        return base.size * (square(path) + surplus), base.size * square(path), np.abs(base.size) * spread
+
+
+def fit_pooled(panel: Panel, task: Task, trust: float) -> Pooled:
+    """`trust` is the weight of the corrected forecast against the backbone's."""
+    rng = np.random.default_rng(task.seed)
+    if len(panel) > _MOST_SERIES:
+        panel = panel.take(np.sort(rng.choice(len(panel), _MOST_SERIES, replace=False)))
+    which, backs, overlap = _origins(panel, task.horizon, rng)
+    if not len(which):
+        return Pooled(None)
+    parts = thread_map(
+        lambda block: backbone(_latest(panel, which[block], backs[block]), task.horizon),
+        _blocks(panel, panel.lengths[which] - backs, task.horizon),
+        task.n_jobs,
+    )
+    base = Backbone(*(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Backbone)))
+    actual = _followed(panel, which, backs, task.horizon) / np.where(base.size == 0, np.nan, base.size)
+    actual[base.unit[:, 0] < 1e-7] = np.nan  # an exact forecast has nothing to teach
+    if np.isnan(actual).all():
+        return Pooled(None)
+    with single_blas():
+        return Pooled(_learn(base, actual, O["a"] * overlap + O["b"] * len(which), trust, rng, task.n_jobs))
+
+
+def _learn(
+    base: Backbone, actual: Floats, penalty: float, trust: float, rng: np.random.Generator, n_jobs: int | None
+) -> Lessons:
+    """The median by Huber's loss, the spread by the Gamma loss, and the mean's surplus by its sum."""
+    known = ~np.isnan(actual)
+    taught = known.any(axis=1).astype(np.float32)
+    centre = np.average(base.inputs, axis=0, weights=taught)
+    corrector = Corrector(*_seen(base, centre), taught, rng, n_jobs)
+
+    errors = np.where(known, (root(actual) - base.path) / base.unit, 0)
+    usual = float(np.minimum(np.abs(errors[known]), 5).mean()) + 1e-3
+    z = (errors / usual).astype(np.float32)
+    median, fitted = corrector.fit(
+        base.rivals, lambda c: 1.6 * np.clip(z - c, -_HUBER, _HUBER), known, penalty
+    )
+    path = base.path + trust * usual * base.unit * fitted
+
+    misses = np.where(known, np.abs(root(actual) - path) / base.spread, 1).astype(np.float32)
+    spread, _ = corrector.fit(
+        base.omens, lambda c: np.minimum(misses * np.exp(-c), 4) - 1, known, O["sp"] * penalty
+    )
+
+    wanted, offered = (
+        (term * np.abs(base.size))[known].sum() for term in (actual - square(path), base.surplus)
+    )
+    surplus = (
+        1 + O["k"] * (np.clip(wanted / offered, 0, 2) - 1) * taught.sum() / (taught.sum() + 3 * penalty)
+        if offered > 0
+        else 1
+    )
+    return Lessons(centre, median, trust * usual, spread, float(surplus))
+
+
+def _seen(base: Backbone, centre: Floats) -> tuple[Floats, Floats]:
+    """The gates and the network's inputs."""
+    x = base.inputs - centre
+    traits = O["gw"] * np.tanh(x[:, : base.traits.shape[1]] / 2)
+    return np.hstack([np.ones_like(x[:, :1]), traits]), x
+
+
+def _origins(panel: Panel, horizon: int, rng: np.random.Generator) -> tuple[Ints, Ints, float]:
+    """Earlier origins as (series, periods back), recent ones more often, and how many of them tell the same story.
+
+    Their work is a multiple of the panel's own, within fixed bounds.
+    """
+    lengths = panel.lengths[panel.owners]
+    backs = (panel.offsets[1:] - 1)[panel.owners] - np.arange(len(panel.values))
+    least = np.maximum(np.minimum(2 * panel.season, lengths // 2), np.maximum(lengths // 4, _LEAST_ROWS))
+    rows = np.flatnonzero((backs > 0) & (lengths - backs >= least) & ~np.isnan(panel.values))
+    if not len(rows):
+        return rows, rows, 1.0
+    work = _work(panel, (lengths - backs)[rows], horizon).mean()
+    count = min(len(rows), max(20, int(np.clip(O["mul"] * len(panel.values), O["lo"], O["hi"]) / work)))
+    waits = rng.exponential(size=len(rows)) * (1 + backs[rows] / horizon) ** 0.7
+    chosen = np.sort(rows[np.argpartition(waits, count - 1)[:count]])
+    return panel.owners[chosen], backs[chosen], max(1.0, horizon / 2 * count / len(rows))
+
+
+def _followed(panel: Panel, which: Ints, backs: Ints, horizon: int) -> Floats:
+    """(origin, step): the values that came next, tamed, and NaN where they are unknown."""
+    values = np.where(np.isnan(panel.values), np.nan, tamed(panel))
+    ahead = np.arange(horizon) - backs[:, None]
+    return np.where(ahead < 0, values[panel.offsets[which + 1, None] + np.minimum(ahead, -1)], np.nan)
+
+
+def _memory(panel: Panel) -> int:
+    """The rows of a series that its backbone reads."""
+    return max(200, 5 * max(panel.seasons, default=1))
+
+
+def _latest(panel: Panel, which: Ints, backs: Ints | int = 0) -> Panel:
+    series, again = np.unique(which, return_inverse=True)
+    return panel.take(series).take(again, backs, _memory(panel))
+
+
+def _work(panel: Panel, lengths: Ints, horizon: int) -> Ints:
+    """What a backbone costs, in rows."""
+    return np.minimum(lengths, _memory(panel)) + 2 * horizon + 10
+
+
+def _blocks(panel: Panel, lengths: Ints, horizon: int) -> list[Ints]:
+    return pieces(_work(panel, lengths, horizon), _BLOCK)
