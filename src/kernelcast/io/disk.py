@@ -35,15 +35,24 @@ def reading(path: Path) -> Iterator[BinaryIO]:
         yield file
 
 
-def check_unpacked(path: Path, size: int) -> None:
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Put the file's name before any complaint about its content."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"Cannot read {path}. {error}") from None
+
+
+def check_unpacked(size: int) -> None:
     """Refuse a packed file that holds `size` bytes, if that is past the limit."""
     if size > MAX_UNPACKED_BYTES:
-        raise InputError(f"{path} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 2**20:,} MiB.")
+        raise InputError(f"It unpacks to more than the limit of {MAX_UNPACKED_BYTES // 2**20:,} MiB.")
 
 
-def check_archive(path: Path, archive: zipfile.ZipFile) -> None:
+def check_archive(archive: zipfile.ZipFile) -> None:
     """Refuse a zip file whose members together are past the limit."""
-    check_unpacked(path, sum(member.file_size for member in archive.infolist()))
+    check_unpacked(sum(member.file_size for member in archive.infolist()))
 
 
 @contextmanager

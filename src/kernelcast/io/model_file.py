@@ -21,7 +21,7 @@ import numpy as np
 from kernelcast.core.errors import InputError, listing
 from kernelcast.core.limits import MAX_UNPACKED_BYTES
 from kernelcast.core.stored import STORED
-from kernelcast.io.disk import PathLike, check_archive, reading, replacing
+from kernelcast.io.disk import PathLike, check_archive, naming, reading, replacing
 
 FORMAT = "kernelcast-model"
 VERSION = 1
@@ -56,7 +56,8 @@ def read_model(path: PathLike) -> Any:
         ours = b"manifest.json" in file.read(64)
         try:
             with zipfile.ZipFile(file) as archive:
-                check_archive(path, archive)
+                with naming(path):
+                    check_archive(archive)
                 manifest = json.loads(archive.read("manifest.json"))
                 ours = manifest["format"] == FORMAT
                 if ours:

@@ -1,0 +1,135 @@
+"""Tables with a row for each period, or for each case."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kernelcast.core.arrays import Bools, Ints
+from kernelcast.core.errors import InputError
+from kernelcast.core.notes import note
+from kernelcast.io import timeline
+from kernelcast.io.grid import EMPTY, MARK, NUMBER, WORD, Grid, as_series
+from kernelcast.io.table import Table, fill_labels, with_sections
+from kernelcast.tables.cells import is_total, matches
+
+
+def tidy_cases(table: Table) -> Table:
+    """Every row is kept, but for a last one that says `Total` and nothing else in words."""
+    grid = table.grid
+    words = np.flatnonzero(grid.kinds[:, -1] == WORD)
+    if len(grid) < 3 or len(words) != 1 or grid.kinds[: words[0], -1].any():
+        return table
+    column = grid.columns[words[0]]
+    if not is_total(as_series(column[-1:]))[0] or pc.sum(pc.equal(column, column[-1])).as_py() > 1:
+        return table
+    return table.without(np.arange(len(grid)) == len(grid) - 1, "as a total")
+
+
+def tidy_periods(table: Table, valued: Bools, title: str, keep_estimates: bool) -> Table:
+    """One kind of period in every row, with the labels and years that the file writes only once."""
+    time = table.time
+    assert time is not None
+    keys = [j for j in range(len(valued)) if not valued[j] or j <= time + 1 and _counts_up(table.grid, j)]
+    table = _with_years(table, time)
+    if (words := (table.grid.kinds[time] == WORD).any()) or table.grid.filled.min() == 1:
+        added = len(table.names)
+        table = _without_labels(table, time, keys, title)
+        added = len(table.names) - added
+        time, keys = time + added, [*range(added), *(j + added for j in keys)]
+    table = fill_labels(table, keys, [j for j in keys if j <= time])
+    if words or np.ptp(pc.binary_length(table.grid.columns[time]).to_numpy()):
+        table = one_frequency(table, timeline.ranks(table.grid.columns[time]))
+    if time + 1 in keys:
+        table = _without_yearly_rows(table, time)
+    return table if keep_estimates or not words else _without_estimates(table, time)
+
+
+def one_frequency(table: Table, rank: Ints) -> Table:
+    """Where years, quarters and months are stacked, the finest of them."""
+    chosen, others = timeline.finest(rank)
+    if not others:
+        return table
+    dropped = (rank != chosen) & (rank > 0)
+    rows = table.grid.rows[dropped]
+    cure = "; --rows A:B chooses others" if np.count_nonzero(np.diff(rank)) < 5 else ""
+    note(
+        f"The table mixes kinds of period. Its {timeline.RANK_NAMES[chosen]} are read, and not its {others} "
+        f"({len(rows):,} rows, from row {rows[0]} to {rows[-1]}){cure}.",
+        warning=True,
+    )
+    return replace(table, grid=table.grid.keep(~dropped))
+
+
+def _counts_up(grid: Grid, j: int) -> bool:
+    """Whether a column of numbers may be labels, as store numbers and the numbers of months are."""
+    cells = grid.columns[j][:1000]
+    whole = pc.or_(pc.ascii_is_decimal(cells), pc.equal(cells, ""))
+    return pc.all(whole).as_py() and len(cells.unique()) <= 0.6 * len(cells)
+
+
+def _with_years(table: Table, time: int) -> Table:
+    """`2019`, `Q1`, `Q2` or `2019 Jan`, `Feb` down one column: each month or quarter gets the year above it."""
+    cells, words = table.grid.columns[time], table.grid.kinds[time] == WORD
+    if words.sum() < 3:
+        return table
+    rank = timeline.ranks(cells)
+    loose = words & (rank == 0)
+    if loose.sum() < 3:
+        return table
+    part_rank, number = timeline.parts(cells.filter(loose))
+    loose[loose] = found = part_rank > 0
+    if found.sum() < 3:
+        return table
+    years = timeline.carried(cells, rank > 0).filter(loose)
+    if not years[0].as_py():
+        raise InputError(f"{table.grid.labels(np.flatnonzero(loose)[:1])} has no year above it. Give it one.")
+    joined = timeline.with_years(years, part_rank[found], number[found])
+    table = table.with_column(time, pc.replace_with_mask(cells, pa.array(loose), joined))
+    headings = (table.grid.filled == 1) & (rank > 0) & (rank < timeline.HALF)
+    return replace(table, grid=table.grid.keep(~headings))
+
+
+def _without_labels(table: Table, time: int, keys: list[int], title: str) -> Table:
+    """Less the rows that have words for a period. A mistyped period stays, for the calendar to refuse."""
+    grid = table.grid
+    label = grid.kinds[time] == WORD
+    cells = grid.columns[time].filter(label)
+    label[label] = wordy = timeline.ranks(cells) == 0
+    cells = cells.filter(wordy)
+    total, odd = np.zeros((2, len(grid)), bool)
+    total[label] = is_total(as_series(cells))
+    odd[label] = ~matches(cells, r"\d") & ~as_series(cells).duplicated(keep=False).to_numpy()
+    heading = (grid.filled == 1) & (label | (grid.kinds[time] == EMPTY)) & (grid.kinds == WORD).any(axis=0)
+    total, odd = total & ~heading, odd & ~heading & ~total
+    table = table.without(total, "as a total, not a period")
+    table = table.without(odd[~total], "as no period", warning=True)
+    return with_sections(table, heading[~total & ~odd], keys, title)
+
+
+def _without_yearly_rows(table: Table, time: int) -> Table:
+    """Where a column of years is followed by one of months or quarters, less the rows for a whole year."""
+    grid = table.grid
+    if (grid.kinds[time] == WORD).any() or pc.max(pc.binary_length(grid.columns[time])).as_py() != 4:
+        return table
+    rank = timeline.parts(grid.columns[time + 1])[0]
+    if (rank > 0).mean() < 0.6:
+        return table
+    cells = grid.columns[time + 1]
+    yearly = (rank == 0) & (
+        is_total(as_series(cells)) | matches(cells, r"(?i)^$|^(?:M13|Q0?5|S0\d)$|annual|year")
+    )
+    return one_frequency(table, np.where(yearly, timeline.YEAR, rank))
+
+
+def _without_estimates(table: Table, time: int) -> Table:
+    """Less the rows labelled as estimates, unless they leave something empty, as the drivers' future does."""
+    estimated = timeline.estimated(table.grid.columns[time])
+    if estimated.all() or not estimated.any():
+        return table
+    usual = (table.grid.kinds[:, ~estimated][:, -3:] == NUMBER).all(axis=1)
+    if (table.grid.kinds[np.ix_(usual, estimated)] <= MARK).all(axis=1).any():
+        return table
+    reason = f"as estimates, not history (--rows 1:{table.grid.rows[-1]} keeps them)"
+    return table.without(estimated, reason, warning=True)

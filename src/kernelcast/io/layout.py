@@ -1,0 +1,132 @@
+"""From a grid to its one table, whatever the layout."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from kernelcast.core.errors import InputError
+from kernelcast.core.notes import note
+from kernelcast.io.across import find_across, make_long
+from kernelcast.io.blocks import Block, repeats
+from kernelcast.io.down import tidy_cases, tidy_periods
+from kernelcast.io.grid import EMPTY, MARK, NUMBER, Grid
+from kernelcast.io.headers import Rows, column_names, distinct_names, header_rows
+from kernelcast.io.table import Table
+from kernelcast.io.timeline import ranks
+
+
+def lay_out(block: Block, *, cases: bool, keep_estimates: bool) -> Table:
+    """The block as a tidy table. Cases are never reshaped, and none is dropped for its date."""
+    header = header_rows(block.above) or [[""] * len(block.valued)]
+    block, header = _check_fields(block, header)
+    _note_margins(block)
+    across = None if cases else find_across(header, block)
+    names = column_names(header, None if across else block.time)
+    if (
+        across
+    ):  # the labels' columns are named by the header's lowest words, not by what stands over the periods
+        names = [next(filter(None, reversed(labels)), "") for labels in zip(*header, strict=True)]
+    table = _without_repeats(Table(names, block.body, block.time), block)
+    titles = np.flatnonzero(block.above.filled == 1)
+    title = block.above.label(titles[-1]) if len(titles) else ""
+    if across:
+        table = make_long(table, across, block.valued, title)
+    elif block.time is None or cases:
+        table = tidy_cases(replace(table, time=None))
+    else:
+        _check_one_clock(table, block.time)
+        table = _without_row_numbers(tidy_periods(table, block.valued, title, keep_estimates))
+    if not any(header[0]):
+        note("The table has no header, so its columns are numbered.", warning=True)
+    if not len(table.grid):
+        raise InputError("The table has no rows with values.")
+    return _named(table)
+
+
+def _check_fields(block: Block, header: Rows) -> tuple[Block, Rows]:
+    """A line with more fields than the header has a separator inside a value, and so its cells are shifted."""
+    body, fields = block.body, block.body.fields
+    if fields is None or block.above.fields is None or not any(header[-1]):
+        return block, header
+    width = block.above.fields[-len(header) :].max()
+    short = (fields < width - 1 + all(header[-1])) & (body.filled > 1) & (fields < len(header[-1]))
+    if short.any():
+        note(
+            f"Some lines end early, and their last cells are read as empty: {body.labels(np.flatnonzero(short))}."
+        )
+    unnamed = not any(row[-1] for row in header)
+    long = np.flatnonzero((fields > width) & (body.kinds[-1] != EMPTY)) if unnamed else []
+    if not len(long):
+        return block, header
+    if len(long) == len(body) and _numbers_rows(body):  # as R writes a table
+        return block, [["", *row[:-1]] for row in header]
+    raise InputError(
+        f"Row {body.rows[long[0]]} has {fields[long[0]]} fields, but the header has {width}: "
+        f"{', '.join(body.row(long[0]))[:80]}. Put a value that holds the separator in quotes, or name the column."
+    )
+
+
+def _numbers_rows(grid: Grid) -> bool:
+    """Whether the first column counts the rows, from 0 or from 1."""
+    cells = grid.columns[0]
+    if (
+        cells[0].as_py() not in ("0", "1")
+        or not pc.all(pc.match_substring_regex(cells, r"^\d{1,9}$")).as_py()
+    ):
+        return False
+    return bool((np.diff(cells.cast("int64")) == 1).all())
+
+
+def _without_row_numbers(table: Table) -> Table:
+    if table.names[0] or table.time == 0 or not any(table.names) or not _numbers_rows(table.grid):
+        return table
+    note("Left out the first column, which has no name and numbers the rows.")
+    return table.select(list(range(1, len(table.names))))
+
+
+def _note_margins(block: Block) -> None:
+    above, below = block.above, block.below
+    if len(above) > 1:
+        note(f"Rows {above.rows[0]} to {above.rows[-1]} are read as titles and the header.")
+    if len(below):
+        figures = bool((below.kinds[block.valued] == NUMBER).any())
+        note(f"Left out below the table: {below.labels(np.arange(len(below)))}.", warning=figures)
+
+
+def _without_repeats(table: Table, block: Block) -> Table:
+    """Less the header where it comes again, and rows of nothing but dashes. A new label over the periods is a heading."""
+    grid, above = table.grid, block.above
+    wordy = (
+        np.flatnonzero(grid.kinds[block.time or 0] != NUMBER)
+        if block.time is not None
+        else np.arange(len(grid))
+    )
+    again = np.zeros(len(grid), bool)
+    heads = np.flatnonzero(above.filled >= min(2, len(grid.columns)))
+    if block.time is not None:
+        wordy = wordy[ranks(grid.columns[block.time].take(wordy)) == 0]
+        table = table.without(ruled := (grid.kinds <= MARK).all(axis=0), "rows with no values")
+        if ruled.any():
+            return _without_repeats(table, block)
+    again[wordy] = repeats(grid, wordy, above, heads, block.time)
+    return table.without(again, "as the header again")
+
+
+def _check_one_clock(table: Table, time: int) -> None:
+    """Tables side by side repeat the name of the time column."""
+    for j in [j for j, name in enumerate(table.names) if name and name == table.names[time] and j != time]:
+        if not table.grid.columns[j].equals(table.grid.columns[time]):
+            raise InputError(
+                f"Two columns are called {table.names[j]!r} and hold different periods, as tables side by side do. "
+                "Put the tables under each other or on separate sheets."
+            )
+
+
+def _named(table: Table) -> Table:
+    """With a name of its own for each column, and without those that have neither a name nor a cell."""
+    used = [j for j, name in enumerate(table.names) if name or j == table.time or table.grid.kinds[j].any()]
+    names = [name or ("period" if j == table.time else "") for j, name in enumerate(table.names)]
+    labels = sum(j < table.labels for j in used)
+    table = replace(table, names=names).select(used)
+    return replace(table, names=distinct_names(table.names), labels=labels)
