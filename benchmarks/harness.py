@@ -1,7 +1,9 @@
 """What the benchmark suites share: timing side by side, and tables of results."""
 
+import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -39,10 +41,42 @@ class Table:
 
 
 def timed(work: Callable[[], object]) -> tuple[float, object]:
-    """The least wall time of as many runs as fit in a second, at least one and at most five, and the result."""
+    """The least wall time of as many runs as fit in a second, up to five, and the result.
+
+    Work of under three seconds runs at least twice, so that imports and cold caches count against nobody.
+    """
     times: list[float] = []
-    while len(times) < 5 and sum(times) < 1:
+    while len(times) < 5 and sum(times) < (3 if len(times) < 2 else 1):
         start = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - start)
     return min(times), result
+
+
+def peak_memory(work: Callable[[], object]) -> int:
+    """The most bytes by which `work` raises the resident memory of this process and its children."""
+    import psutil
+
+    process, done = psutil.Process(), threading.Event()
+
+    def resident() -> int:
+        total = 0
+        for one in (process, *process.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                total += one.memory_info().rss
+        return total
+
+    samples = [resident()]
+
+    def watch() -> None:
+        while not done.wait(0.01):
+            samples.append(resident())
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        work()
+    finally:
+        done.set()
+        watcher.join()
+    return max(samples) - samples[0]
