@@ -30,8 +30,8 @@ class RBFNetwork(RegressorMixin, BaseEstimator):
     Parameters
     ----------
     trainer : {"svr", "ols", "ais", "vis"}
-        What places the centres: the support vectors of an SVR that a genetic algorithm tuned; orthogonal least
-        squares; an artificial immune system; or the variation immunological system.
+        What places the centres: the support vectors of an SVR that a genetic algorithm tuned; orthogonal
+        least squares; an artificial immune system; or the variation immunological system.
     preset : {None, "paper", "paper-sales"}
         The settings of the trainer's paper. Paper 2 has one set for functions and another for sales.
     shape : float
@@ -53,7 +53,8 @@ class RBFNetwork(RegressorMixin, BaseEstimator):
     network_ : Expansion
         The `centres`, `widths`, `weights` and `bias`, for the scaler's output.
     loss_curve_ : ndarray
-        The best testing RMSE after each generation; for "svr", the best loss after each candidate. Empty for "ols".
+        The best testing RMSE after each generation; for "svr", the best loss after each candidate.
+        Empty for "ols".
     """
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
@@ -125,6 +126,13 @@ class RBFNetwork(RegressorMixin, BaseEstimator):
         check_is_fitted(self)
         x = validate_data(self, X, dtype=np.float64, reset=False)
         return self.network_.predict(self.scaler_.transform(x), self.n_jobs)
+
+    def search_space(self, X: ArrayLike, y: ArrayLike) -> dict[str, Any]:
+        """What `KernelSearchCV` tunes if it is given no space. Training tunes the width for each shape."""
+        space: dict[str, Any] = {"shape": (1.0, 3.0)}
+        if self.trainer in DEFAULTS:
+            space |= {"clone_ratio": (0.05, 0.5), "recruit_ratio": (0.02, 0.3)}
+        return space
 
     def _immune(self) -> Immune | None:
         if self.trainer not in DEFAULTS:

@@ -46,8 +46,8 @@ def train_vis(
 ) -> tuple[Expansion, Floats]:
     """The fittest network, and the least testing RMSE after each generation. The last rows do the testing.
 
-    A generation clones and jitters centres, recruits rows where residuals are large, keeps the more useful of two
-    close centres, resets the widths and solves the weights. A child replaces its parent if it is fitter.
+    A generation clones and jitters centres, recruits rows where residuals are large, keeps the more useful
+    of two close centres, resets the widths and solves the weights. A fitter child replaces its parent.
     """
     antigens, distance = _antigens(x, y, units, n_jobs), paper_width(x)
 
@@ -76,7 +76,7 @@ def train_ais(
 ) -> tuple[Expansion, Floats]:
     """One network of fixed width, after Diao and Passino (2002): its best state, and the least testing RMSEs.
 
-    A generation clones where the local error is high, drops weak units, adds random rows, suppresses and refits.
+    A generation clones where local error is high, drops weak units, adds random ones, suppresses and refits.
     """
     antigens, distance = _antigens(x, y, units, None), paper_width(x)
 
@@ -118,7 +118,7 @@ def _first_recruits(
 def _clones(
     population: Population, affinity: Floats, ratio: float, distance: float, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """Copies of centres drawn by affinity, moved about `distance`, with their parents' merits give or take."""
+    """Copies of centres drawn by affinity, moved about `distance`, with about their parents' merits."""
     wanted = np.ceil(ratio * population.counts)  # (5)
     parents = _draw(np.maximum(affinity, 0), int(wanted.max()), rng)
     clones = np.take_along_axis(population.centres, parents[..., None], axis=1)
@@ -137,7 +137,7 @@ def _draw(odds: Floats, count: int, rng: np.random.Generator) -> Ints:
 def _evolve(
     population: Population, generation: Callable[[float], Population], antigens: Antigens, settings: Immune
 ) -> tuple[Expansion, Floats]:
-    """Run `generation(1 - g / G)` until the generations or the patience run out, and remember the best network."""
+    """Run `generation(1 - g / G)` until generations or patience run out, and remember the best network."""
     shape, exact = antigens.units.shape, _EXACT * antigens.y.std()
     best, errors = population.network(int(population.errors.argmin()), shape), [population.errors.min()]
     with task("Evolving the network", settings.generations) as advance:

@@ -34,7 +34,7 @@ class Recipe:
 def train_network(
     x: Floats, y: Floats, recipe: Recipe, rng: np.random.Generator, n_jobs: int | None = None
 ) -> tuple[Expansion, Floats]:
-    """The network, and the best loss after each step of its search. Later rows test what earlier ones taught."""
+    """The network, and the best loss after each step of its search. The later rows are held out in it."""
     mean, spread = y.mean(), y.std() or 1.0
     target = (y - mean) / spread
     rows = np.sort(rng.permutation(len(x))[:LAYOUT_ROWS])

@@ -79,9 +79,9 @@ class Antigens:
 
 
 def suppress(candidates: Floats, merits: Floats, distance: float, most: int) -> tuple[Floats, Ints, Floats]:
-    """In each network keep up to `most` candidates, in order of merit, none within `distance` of a better one.
+    """Keep up to `most` of each network's candidates, by merit, none within `distance` of a better one.
 
-    Returns the centres, their counts, and each centre's mean distance to the others as a share of the largest.
+    Returns the centres, their counts, and each one's mean distance to the others over the largest such.
     """
     size, _, inputs = candidates.shape
     centres, counts, apart = np.zeros((size, most, inputs)), np.zeros(size, np.int64), np.zeros((size, most))

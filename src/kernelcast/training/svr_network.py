@@ -51,10 +51,10 @@ def tuned_svr(
 
 
 def svr_network(x: Floats, y: Floats, svr: Expansion, shape: float, most: int) -> tuple[Expansion, float]:
-    """The support vectors, pruned, as centres of the SVR's width, and the ridge penalty for their new weights.
+    """The support vectors, pruned, as centres of the SVR's width, and the ridge penalty to refit them.
 
-    Pivoted Cholesky ranks the centres so that each adds the most to those before it. The network is the shortest
-    start of that list whose leave-one-out error is as good as any.
+    Pivoted Cholesky ranks the centres so that each adds the most to those before it. The network is the
+    shortest start of that list whose leave-one-out error is as good as any.
     """
     width = float(np.mean(svr.widths))
     if not len(svr.centres):

@@ -1,4 +1,4 @@
-"""What the RBF trainers share: the form of a hidden unit, and how its width and the weights' penalty are tuned.
+"""What the RBF trainers share: the hidden units, and how their width and the weights' penalty are tuned.
 
 Targets are centred here, so a network's bias is their mean.
 """
@@ -26,7 +26,7 @@ class Units:
 
 
 def loo_ridge(hidden: Floats, y: Floats) -> tuple[float, float]:
-    """The least leave-one-out mean squared error of a ridge fit of y on `hidden`, and the penalty that gives it.
+    """The least leave-one-out mean squared error of a ridge fit of y on `hidden`, and its penalty.
 
     With H'H = V S V' and U = HV, the fit is U (S + penalty)^-1 U'y, and a row's leave-one-out residual is its
     residual over one minus its leverage.

@@ -1,4 +1,4 @@
-"""Regression on the drivers with ARIMA errors, on the seasonally adjusted series, with orders by Box-Jenkins."""
+"""Regression on the drivers with seasonally adjusted ARIMA errors, whose orders Box-Jenkins' steps find."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from kernelcast.forecast.panel import Panel
 
 @stored("arima")
 class Arima:
-    """Each series' order and coefficients. Its mean, its season and its drivers' effects follow its history."""
+    """Each series' order and coefficients. Its mean, season and drivers' effects follow its history."""
 
     series: Ints  # sorted
     differences: Ints
@@ -44,7 +44,7 @@ def _fit(panel: Panel, task: Task) -> Arima:
         note(f"The Box-Jenkins steps chose ARIMA({p},{differences[0]},{q}){drift}.")
     if not white.all():
         note(
-            f"For {np.sum(~white):,} series no ARIMA order passed the Ljung-Box test, so the least AIC decided."
+            f"For {np.sum(~white):,} series no ARIMA order passed the Ljung-Box test; the least AIC decided."
         )
     return Arima(panel.series[order], differences, has_mean, terms)
 
@@ -72,7 +72,7 @@ def _forecast(
     path: Floats,
     variance: Floats,
 ) -> None:
-    """Run the recursion through each series and past its end; `variance` sums the squared responses to one error."""
+    """Run the recursion through each series and on. The variance sums the squared responses to one error."""
     horizon = path.shape[1]
     for i in range(len(path)):
         w, d = y[offsets[i] : offsets[i + 1]].copy(), differences[i]

@@ -5,6 +5,7 @@
 The tests are statsmodels'. Estimation is by conditional least squares, since a series needs a dozen fits.
 """
 
+import warnings
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
@@ -47,7 +48,7 @@ class _Arma:
 
 
 def identify(y: Floats) -> Identified:
-    """Of the ARMA(p, q) up to (2, 2), each without its insignificant terms, the least AIC with white residuals."""
+    """The least AIC with white residuals, among ARMA(p, q) up to (2, 2) without insignificant terms."""
     d = _differences(y)
     w = np.diff(y, d)
     if _flat(w, y):
@@ -71,7 +72,7 @@ def identify(y: Floats) -> Identified:
 
 
 def _differences(y: Floats) -> int:
-    """Difference until the augmented Dickey-Fuller test rejects a unit root, unless that makes the series rougher.
+    """Difference until the augmented Dickey-Fuller test rejects a unit root, unless that adds variance.
 
     The second condition is there because the test has little power on a short series.
     """
@@ -84,10 +85,19 @@ def _differences(y: Floats) -> int:
             return d + 1
         if step.std() >= w.std() or (d and len(w) < 2 * _ROWS_A_TERM):
             return d
-        lags = min(int(np.cbrt(len(w))) - 1, len(w) // 2 - 2)
-        if adfuller((w - w.mean()) / w.std(), lags, autolag=None, result_object=True).pvalue < _SIGNIFICANT:
+        if _stationary(w):
             return d
     return 2
+
+
+def _stationary(w: Floats) -> bool:
+    lags = min(int(np.cbrt(len(w))) - 1, len(w) // 2 - 2)
+    with warnings.catch_warnings(
+        action="ignore"
+    ):  # a pattern with no noise makes the test's regression singular
+        return (
+            adfuller((w - w.mean()) / w.std(), lags, autolag=None, result_object=True).pvalue < _SIGNIFICANT
+        )
 
 
 def _flat(w: Floats, y: Floats) -> bool:

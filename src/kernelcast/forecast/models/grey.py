@@ -1,14 +1,14 @@
 """Grey models: a first-order differential equation fitted to a series' running sum.
 
-With s the running sum of x and z_k = (s_k + s_(k-1)) / 2, least squares fits x_k = -a z_k + D_k. In GM(1,1), D is
-a constant b. In GM(1,N), D_k = sum_j b_j s_(j,k) over the drivers' running sums.
+With s the running sum of x and z_k = (s_k + s_(k-1)) / 2, least squares fits x_k = -a z_k + D_k. In GM(1,1),
+D is a constant b. In GM(1,N), D_k = sum_j b_j s_(j,k) over the drivers' running sums.
 """
 
 import numpy as np
 from scipy.special import exprel
 
 from kernelcast.core.arrays import Bools, Floats
-from kernelcast.core.errors import InputError, listing
+from kernelcast.core.errors import InputError, listing, option
 from kernelcast.core.notes import note
 from kernelcast.core.stored import stored
 from kernelcast.forecast.model import Model, Prediction, Task
@@ -16,7 +16,7 @@ from kernelcast.forecast.panel import Panel
 
 
 def grey_coefficients(x: Floats, forcing: Floats) -> tuple[Floats, Floats]:
-    """a and b for series x of (series, period), where D = forcing . b and forcing is (series, period, term)."""
+    """a and b for series x of (series, period), where D = forcing . b, of (series, period, term)."""
     s = x.cumsum(axis=1)
     design = np.concatenate([(x / 2 - s)[..., None], forcing], axis=2)[:, 1:]
     size = np.abs(design).max(axis=1)
@@ -27,7 +27,8 @@ def grey_coefficients(x: Floats, forcing: Floats) -> tuple[Floats, Floats]:
 def grey_response(x: Floats, forcing: Floats) -> Floats:
     """The fitted values, then a forecast for each period that `forcing` has beyond x.
 
-    They are the differences of s^_k = (x_1 - D_k / a) exp(-a k) + D_k / a, for k from 0, written so that a may be 0.
+    They are the differences of s^_k = (x_1 - D_k / a) exp(-a k) + D_k / a, for k from 0.
+    Here a may be 0.
     """
     a, b = grey_coefficients(x, forcing[:, : x.shape[1]])
     k = np.arange(forcing.shape[1])
@@ -35,29 +36,49 @@ def grey_response(x: Floats, forcing: Floats) -> Floats:
     return np.diff(x[:, :1] * np.exp(exponent) + drive * k * exprel(exponent), axis=1, prepend=0)
 
 
+def grey_steps(x: Floats, forcing: Floats) -> Floats:
+    """Forecasts by the fitted equation, x_k = (D_k - a s_(k-1)) / (1 + a / 2), from the last real sum."""
+    n = x.shape[1]
+    a, b = grey_coefficients(x, forcing[:, :n])
+    values, s = (forcing[:, n:] @ b[..., None])[..., 0], x.sum(axis=1)
+    for step in values.T:
+        step[:] = (step - a * s) / (1 + a / 2)
+        s += step
+    return values
+
+
+def _forecast(x: Floats, drivers: Floats) -> Floats:
+    """The response. GM(1,N)'s treats D as constant and can run away; where it has, exact steps are taken."""
+    n, has_drivers = x.shape[1], drivers.shape[2] > 0
+    forcing = drivers.cumsum(axis=1) if has_drivers else np.ones((*drivers.shape[:2], 1))
+    response = grey_response(x, forcing)
+    lost = ~(np.abs(response[:, n - 1] - x[:, -1]) < x[:, -1])
+    if lost.any():
+        if has_drivers:
+            response[lost, n:] = grey_steps(x[lost], forcing[lost])
+        note(
+            "The grey model's formula misses the last known value by more than that value"
+            + (", so its equation is solved step by step instead" if has_drivers else "")
+            + f". Grey models suit short histories: see {option('since')}.",
+            warning=True,
+        )
+    return response[:, n:]
+
+
 @stored("grey")
 class Grey:
     """GM(1,N) if the panel has drivers, else GM(1,1). Each series is fitted when it is forecast."""
 
     def predict(self, panel: Panel, future: Floats, n_jobs: int | None) -> Prediction:
-        horizon = future.shape[1]
-        values = np.full((len(panel), horizon), np.nan)
-        usable = _positive(panel) & (panel.lengths >= _least_rows(panel))
+        values = np.full(future.shape[:2], np.nan)
+        usable = _positive(panel) & (panel.lengths >= max(4, len(panel.columns) + 2))
         for n in np.unique(panel.lengths[usable]):
             which = np.flatnonzero(usable & (panel.lengths == n))
             rows = panel.offsets[which, None] + np.arange(n)
-            if panel.columns:
-                forcing = np.hstack([panel.drivers[rows], future[which]]).cumsum(axis=1)
-            else:
-                forcing = np.ones((len(which), n + horizon, 1))
             with np.errstate(over="ignore", invalid="ignore"):
-                values[which] = grey_response(panel.filled[rows], forcing)[:, n:]
+                values[which] = _forecast(panel.filled[rows], np.hstack([panel.drivers[rows], future[which]]))
         values[~np.isfinite(values).all(axis=1)] = np.nan
         return Prediction(values, values)
-
-
-def _least_rows(panel: Panel) -> int:
-    return max(4, len(panel.columns) + 2)
 
 
 def _positive(panel: Panel) -> Bools:

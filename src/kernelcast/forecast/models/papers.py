@@ -41,7 +41,7 @@ def _lssvr(x: Floats, y: Floats, task: Task) -> Regressor:
 
 
 def regressor_model(estimator: Any) -> Model:
-    """A forecaster that fits a clone of a scikit-learn regressor. A `random_state` left unset takes the run's seed."""
+    """A forecaster on a clone of a scikit-learn regressor. An unset `random_state` takes the run's seed."""
     from sklearn.base import clone
 
     def learn(x: Floats, y: Floats, task: Task) -> Regressor:

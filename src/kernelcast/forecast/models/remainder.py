@@ -1,6 +1,6 @@
 """What is left of a series once its drivers' linear effect, its wild periods and its seasons are taken out.
 
-The papers' forecasters model this remainder. Everything here is estimated series by series, when it is forecast.
+The papers' forecasters model this remainder. All of it is estimated for one series, when that is forecast.
 """
 
 from dataclasses import dataclass, replace
@@ -29,7 +29,7 @@ class Remainder:
     multiplies: Bools  # (series,): whether that effect is the logarithm of a factor, or a term
 
     def restore(self, path: Floats) -> Floats:
-        """A forecast of the remainder, (series, step), in the target's units. NaN for a series that is too short."""
+        """A forecast of the remainder, (series, step), in the target's units. NaN for too short a series."""
         y = self.seasons.restore(_exp(path, self.logged[:, None]))
         multiplies = self.multiplies[:, None]
         y = np.where(multiplies, y * _exp(self.effect, multiplies), y + self.effect)
@@ -37,7 +37,7 @@ class Remainder:
 
 
 def remainder(panel: Panel, future: Floats) -> Remainder:
-    """Drivers multiply a positive series, and one without drivers grows by steps, unless its history says not."""
+    """Drivers multiply a positive series and trends are straight, unless the other form fits clearly better."""
     panel = panel.take(np.arange(len(panel)), most=max(_MEMORY, 3 * max(panel.seasons, default=1)))
     multiplies, ahead = np.zeros(len(panel), bool), np.zeros(future.shape[:2])
     if panel.columns:
@@ -66,9 +66,9 @@ def changes(values: Floats, panel: Panel) -> Floats:
 
 
 def driver_levels(panel: Panel, future: Floats, logged: Bools) -> tuple[Floats, Floats]:
-    """The drivers, past and future, about their means: in logarithms where the series is `logged` and they are positive.
+    """The drivers, past and future, about their means. A `logged` series has its positive ones in logarithms.
 
-    Under half its least past value, a driver's logarithm goes on as a straight line, so that zero has an effect too.
+    Under half its least past value, such a logarithm goes on as a straight line, so that zero can be asked.
     """
     floor = np.minimum.reduceat(panel.drivers, panel.offsets[:-1]) / 2
     logs = (floor > 0) & logged[:, None]
@@ -88,15 +88,15 @@ def _net_of_drivers(panel: Panel, future: Floats) -> tuple[Panel, Floats, Bools]
     size = _exp(series_means(_log(panel.filled, positive[panel.owners]), panel), positive)
     multiplies = positive & (error >= _CLEARLY * log_error * size)
     rows = multiplies[panel.owners]
-    net = np.where(rows, panel.values / _exp(factor, rows), panel.values - term)
+    net = np.where(rows, panel.values * _exp(-factor, rows), panel.values - term)
     return replace(panel, values=net), np.where(multiplies[:, None], factor_ahead, term_ahead), multiplies
 
 
 def _effects(panel: Panel, y: Floats, future: Floats, logged: Bools) -> tuple[Floats, Floats, Floats]:
     """The drivers' effect on y, past and future, and each series' mean absolute error.
 
-    The change in y over one season is regressed on the drivers' changes and a constant. Nothing is centred, so
-    drivers that grow with y share its trend between them. Coefficients shrink as far as the fit is noisy.
+    The change in y over one season is regressed on the drivers' changes and a constant. Nothing is centred,
+    so drivers that grow with y share its trend between them. Coefficients shrink as far as the fit is noisy.
     """
     past, ahead = driver_levels(panel, future, logged)
     rows = np.arange(len(y))

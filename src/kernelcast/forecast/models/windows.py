@@ -1,8 +1,8 @@
 """Forecasting as regression: one regressor for the whole panel learns each period from the window before it.
 
-By default it learns growth: the step in a series' remainder, less its drift, in units of its usual step. A Gaussian
-model falls back to its bias outside its data, so trend and drivers' far effects must not rest on it. The papers'
-own design, on levels, is kept to reproduce them.
+By default it learns growth: the step in a series' remainder, less its drift, in units of its usual step.
+A Gaussian model falls back to its bias outside its data, so the trend and the drivers' far effects must not
+rest on it. The papers' own design, on levels, is kept to reproduce them.
 """
 
 from collections.abc import Callable
@@ -18,6 +18,7 @@ from kernelcast.forecast.models.remainder import LEAST_ROWS, changes, driver_lev
 from kernelcast.forecast.panel import Panel
 
 _WILD = 4.0  # steps are learnt as at most so many usual ones
+_DRIVER_WEIGHT = 0.4  # of all the drivers in a distance, against the window: their linear effect is gone
 _GRID = 2.0**-14  # examples are rounded to this, so that a change of units cannot tip a search
 
 
@@ -42,14 +43,14 @@ class _Scaled:
     ]  # from a path of (series, step), and the variance of one step
 
     def windows(self, last: Ints, lags: int) -> Floats:
-        """The path at rows `last` and before them, newest first. A series' first value stands for older ones."""
+        """The path at rows `last` and before them, newest first. A series' first value pads it."""
         first = self.panel.offsets[self.panel.owners[last], None]
         return self.path[np.maximum(last[:, None] - np.arange(lags), first)]
 
 
 @stored("windowed")
 class Windowed:
-    """next = last + f(window . reading, drivers' changes); or on levels, next = f(window . reading, drivers)."""
+    """next = last + f(window . reading, drivers' changes); on levels, next = f(window . reading, drivers)."""
 
     levels: bool
     reading: Floats  # (lag, input)
@@ -95,8 +96,8 @@ def fit_windowed(panel: Panel, task: Task, learn: Learner, most: int) -> Windowe
         low, high = np.quantile(x, [0.002, 0.998], axis=0)
         spread = np.clip(x, low, high).std(axis=0)
         scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > _GRID)
-        lags = reading.shape[1]  # the window counts as much as all the drivers
-        scale /= np.sqrt(np.where(np.arange(len(scale)) < lags, lags, max(1, np.count_nonzero(scale[lags:]))))
+        for block, weight in zip(np.split(scale, [reading.shape[1]]), (1, _DRIVER_WEIGHT), strict=True):
+            block *= weight / np.sqrt(max(1, np.count_nonzero(block)))
     x, y = (np.round(values / _GRID) * _GRID for values in (np.clip(x, low, high) * scale, y))
     regressor = learn(x, y, task)
     noise = float(np.mean(np.square(y - np.ravel(regressor.predict(x)))))
@@ -104,7 +105,7 @@ def fit_windowed(panel: Panel, task: Task, learn: Learner, most: int) -> Windowe
 
 
 def _reading(panel: Panel, levels: bool) -> Floats:
-    """For growth, the last value less the means of the last 2, 4, 8 and 16. For levels, drivers or else lags."""
+    """The last value less the means of the last 2, 4, 8 and 16. On levels: lags, unless there are drivers."""
     room = max(2, int(np.median(panel.lengths)) // 4)
     if levels:
         return np.zeros((1, 0)) if panel.columns else np.eye(min(max(panel.season, 3), room))
@@ -143,7 +144,7 @@ def _growth(panel: Panel, future: Floats) -> _Scaled:
 
 
 def _driver_changes(panel: Panel, future: Floats, logged: Bools) -> tuple[Floats, Floats]:
-    """Past and future changes, in deviations from their series' mean. A driver with a declared sign is left out."""
+    """Past and future changes, standardised in each series. A driver with a declared sign is left out."""
     past, ahead = driver_levels(panel, future, logged)
     ahead = np.diff(ahead, axis=1, prepend=past[panel.offsets[1:] - 1, None])
     past = changes(past, panel)
