@@ -34,7 +34,6 @@ class Lessons:
     path: Correction  # of the backbone's median, in its units
     gain: float  # what that correction is multiplied by
     spread: Correction  # of the logarithm of the backbone's spread
-    surplus: float  # what the backbone's surplus is multiplied by, so that means sum to what happened
 
 
 @stored("pooled")
@@ -56,15 +55,14 @@ class Pooled:
     def _forecast(self, panel: Panel, horizon: int) -> tuple[Floats, Floats, Floats]:
         """The mean, the median and the spread."""
         base = backbone(panel, horizon)
-        path, surplus, spread = base.path, base.surplus, base.spread
+        path, spread = base.path, base.spread
         if lessons := self.lessons:
             seen = _seen(base, lessons.centre)
             long = panel.lengths[:, None] >= _LEAST_ROWS
             path = path + long * lessons.gain * base.unit * lessons.path.predict(base.rivals, *seen)
             spread = spread * np.exp(lessons.spread.predict(base.omens, *seen))
-            surplus = lessons.surplus * surplus
         spread = np.where(panel.lengths[:, None] > 2, spread * (2 * np.abs(path) + spread), np.nan)
-        return base.size * (square(path) + surplus), base.size * square(path), np.abs(base.size) * spread
+        return base.size * (square(path) + base.surplus), base.size * square(path), np.abs(base.size) * spread
 
 
 def fit_pooled(panel: Panel, task: Task, trust: float) -> Pooled:
@@ -92,7 +90,7 @@ def fit_pooled(panel: Panel, task: Task, trust: float) -> Pooled:
 def _learn(
     base: Backbone, actual: Floats, penalty: float, trust: float, rng: np.random.Generator, n_jobs: int | None
 ) -> Lessons:
-    """The median by Huber's loss, the spread by the Gamma loss, and the mean's surplus by its sum."""
+    """The median by Huber's loss, and then the spread by the Gamma loss."""
     known = ~np.isnan(actual)
     taught = known.any(axis=1).astype(np.float32)
     centre = np.average(base.inputs, axis=0, weights=taught)
@@ -110,16 +108,7 @@ def _learn(
     spread, _ = corrector.fit(
         base.omens, lambda c: np.minimum(misses * np.exp(-c), 4) - 1, known, O["sp"] * penalty
     )
-
-    wanted, offered = (
-        (term * np.abs(base.size))[known].sum() for term in (actual - square(path), base.surplus)
-    )
-    surplus = (
-        1 + O["k"] * (np.clip(wanted / offered, 0, 2) - 1) * taught.sum() / (taught.sum() + 3 * penalty)
-        if offered > 0
-        else 1
-    )
-    return Lessons(centre, median, trust * usual, spread, float(surplus))
+    return Lessons(centre, median, trust * usual, spread)
 
 
 def _seen(base: Backbone, centre: Floats) -> tuple[Floats, Floats]:
