@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 
 from kernelcast.core.errors import InputError
+from kernelcast.core.notes import collect
 from kernelcast.tables.calendar import infer_calendar
 
 MONTHS = pd.date_range("2020-01", periods=38, freq="MS")
@@ -207,6 +208,11 @@ def test_order_repeats_gaps_and_categories_change_nothing():
     assert (positions - rows == 600).all()
 
 
+def test_gaps_that_share_a_divisor_by_chance_set_no_step():
+    assert np.diff(infer_calendar(column(["2020-01", "2020-03", "2020-09"]))[1]).tolist() == [2, 6]
+    assert np.diff(infer_calendar(column(["2020-01-01", "2020-01-03", "2020-01-09"]))[1]).tolist() == [2, 6]
+
+
 def test_marks_on_periods_are_passed_over():
     marked = ["2015", "2016¹", "2017 (p)", "2018*", "2019 [note 3]", "2020 estimate", "2021e", " ２０２２ "]
     calendar, positions = infer_calendar(column(marked))
@@ -284,7 +290,9 @@ def test_series_on_different_weekdays_share_their_weeks():
     dates = [
         pd.Timestamp("2020-01-06") + pd.Timedelta(days=day + 7 * n) for day in range(7) for n in range(9)
     ]
-    calendar, positions = infer_calendar(column(dates), np.repeat(np.arange(7), 9))
+    with collect() as notes:
+        calendar, positions = infer_calendar(column(dates), np.repeat(np.arange(7), 9))
+    assert "dated alike" in notes[0]
     assert calendar.unit == "week"
     assert (positions.reshape(7, 9) == positions[0] + np.arange(9)).all()
 
@@ -387,6 +395,9 @@ def test_years_and_starts():
         (["2018/19", "2019/20", "2020/22"], "'2020/22' in row 3"),
         ([201909, 201910, 201911, 201912, 201913], "201913 in row 5"),
         (["2019", "2020 JAN", "2020 FEB"], "'2019' in row 1 .* another kind.*--rows"),
+        (["2020-02-28", "2020-02-29", "2020-03"], "'2020-03' in row 3 .* whole month"),
+        (["2018", "2019 (Jan-Jun)"], "in row 2 .* not a date"),
+        ([*MONTHS[:36].strftime("%Y-%m"), "2025-01"], "'2025-01' in row 37 .* far from"),
         (["1976", "TQ", "1977"], "'TQ' in row 2"),
         (["2019-01", None, "2019-03"], "Row 2 has no period"),
         (pd.date_range("2020", periods=90).strftime("%d-%b"), "day with no year"),

@@ -23,6 +23,8 @@ def read(cells, decimal=None, dtype=None):
         (["1,500", "950"], [1500, 950]),
         (["1.500", "950"], [1500, 950]),
         (["1,125", "2"], [1.125, 2]),
+        (["1.125", "950"], [1.125, 950]),
+        (["Rs. 5", "5 [note 2]", "5 e"], [5, 5, 5]),
         (["1.500", "2.250"], [1.5, 2.25]),
         (["119,942", "69,53"], [119.942, 69.53]),
         (["0,125", "1,500"], [0.125, 1.5]),
@@ -97,6 +99,16 @@ def test_the_decimal_mark_may_be_given_or_asked_for():
         None,
         None,
     ]
+
+
+def test_a_long_column_of_distinct_cells():
+    cells = pd.Series([f"{n},5 €" for n in range(120_000)], dtype="string", name="sales").mask(
+        lambda c: c.index == 3
+    )
+    expected = np.where(cells.isna(), np.nan, cells.index + 0.5)
+    np.testing.assert_array_equal(to_numbers(cells), expected)
+    with pytest.raises(InputError, match="'oops' in row 100001"):
+        to_numbers(cells.mask(cells.index == 100_000, "oops"))
 
 
 def test_looks_numeric():

@@ -99,6 +99,7 @@ def test_otherwise_the_time_is_asked_for(columns, message):
         ({"year": [2019, 2019, 2020], "period": ["M11", "M12", "M01"]}, None, "2019-11 2019-12 2020-01"),
         ({"year": [2019, 2019, 2020], "b": ["Q3", "Q4", "Q1"]}, None, "2019Q3 2019Q4 2020Q1"),
         ({"year": [2019, 2019, 2020], "quarter": [3, 4, 1]}, "quarter,year", "2019Q3 2019Q4 2020Q1"),
+        ({"year": [2019, 2020], "month": ["Dec", "Jan"]}, "month", "2019-12 2020-01"),
         ({"year": [2020, 2021], "week": [53, 1]}, None, "2020-W53 2021-W01"),
         ({"year": [2020] * 2, "month": [1, 2], "day": [31, 1]}, None, "2020-01-31 2020-02-01"),
         ({"year": ["2019", "2019", "Total"], "month": ["Nov", "Dec", None]}, None, "2019-11 2019-12"),
@@ -122,7 +123,7 @@ def test_totals_and_empty_rows_are_no_periods(last):
     rows = [("a", 2019, 1), ("a", 2020, 2), (None, None, None), (*last, 3)]
     with collect() as notes:
         frame, time = find_time(pd.DataFrame(rows, columns=["id", "year", "y"]), None)
-    assert frame[time].tolist() == [2019, 2020]
+    assert frame[time].astype(str).tolist() == ["2019", "2020"]
     assert notes == ["Left out as a total, not a period: row 4."]
 
 

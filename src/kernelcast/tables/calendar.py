@@ -19,7 +19,7 @@ from kernelcast.tables.grid import Grid, days_of
 from kernelcast.tables.periods import read_periods
 from kernelcast.tables.spacing import find_grid
 from kernelcast.tables.style import Periods, Style
-from kernelcast.tables.ticks import DAY, MONTHS_IN, end_of, month_of, month_start, to_local, to_utc
+from kernelcast.tables.ticks import DAY, MONTHS_IN, ascending, end_of, month_of, month_start, to_local, to_utc
 
 CANONICAL = {
     "year": "{year:4}",
@@ -164,7 +164,7 @@ class Calendar:
 
         def merit(periods: Periods) -> tuple[bool, bool, bool, bool]:
             positions, valid = self._locate(periods)
-            apart = len(np.unique(positions)) == len(np.unique(periods.ticks))
+            apart = len(ascending(positions)) == len(ascending(periods.ticks))
             exact = periods.grain == self.style.grain or periods.grain == "day"
             exact &= (
                 periods.grain != "day" or (self.grid.dates(positions) // DAY == periods.ticks // DAY).all()
@@ -189,11 +189,20 @@ def infer_calendar(
     with placing(column, codes):
         check_strays(periods)
         _check_spacing(calendar, periods, positions)
-    if len(positions) == 1 and periods.grain in ("day", "moment"):
-        note(
-            f"The column {column.name!r} holds one date only, so a period is taken to be a day.", warning=True
-        )
+    if periods.grain in ("day", "moment") and grid.base != "second":
+        _tell_odd_dates(calendar, periods, positions)
     return calendar, positions[codes]
+
+
+def _tell_odd_dates(calendar: Calendar, periods: Periods, positions: Ints) -> None:
+    if len(positions) == 1:
+        note("The data has one date only, so a period is taken to be a day.", warning=True)
+    days, usual = days_of(periods.ticks, calendar.grid.clock), calendar.grid.dates(positions) // DAY
+    if (odd := days != usual).any():
+        typed, read = (each[odd][0].astype("M8[D]") for each in (days, usual))
+        note(
+            f"Not all periods are dated alike: {typed}, for one, counts as the {calendar.unit} dated {read}."
+        )
 
 
 def check_dated(column: pd.Series, codes: Ints) -> None:
@@ -205,7 +214,7 @@ def check_dated(column: pd.Series, codes: Ints) -> None:
 
 def check_strays(periods: Periods) -> None:
     """Refuse a value far outside the rest, as a mistyped year is; or two, if further than the rest span."""
-    ticks = np.unique(periods.ticks)
+    ticks = ascending(periods.ticks)
     if len(ticks) < 5:
         return
     gaps = np.diff(ticks)

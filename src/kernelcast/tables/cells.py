@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from kernelcast.core.arrays import Bools, Ints
 from kernelcast.core.errors import InputError
+from kernelcast.tables.utf8 import between_digits
 
 DASHES = "-‐‑‒–—―−－"
 SUPERSCRIPTS = "¹²³⁰⁴⁵⁶⁷⁸⁹⁽⁾"
@@ -24,7 +25,6 @@ _TOTAL = (
     r"|insgesamt|average|mean|razem|ogółem|celkem|összesen|toplam|итого|всего|合计|总计|合計|總計|総計|小计|합계)"
     r"(?:[ :(].{0,30})?|.{1,20} total|all|all (?:years|months|periods)|overall|annual|ytd"
 )
-_SAMPLE = 400
 
 
 def distinct(column: pd.Series) -> tuple[Ints, pd.Index]:
@@ -38,7 +38,19 @@ def distinct(column: pd.Series) -> tuple[Ints, pd.Index]:
     return codes, values
 
 
-def as_arrow(texts: pd.Index) -> pa.Array:
+def to_parse(column: pd.Series) -> tuple[Ints, pd.Index]:
+    """As `distinct`, but a long column whose values seldom recur is left as it is: finding them costs more."""
+    if (
+        len(column) < 100_000
+        or not isinstance(column.dtype, pd.StringDtype)
+        or sample(column, 4000).nunique() < 3960
+    ):
+        return distinct(column)
+    filled = column.notna().to_numpy()
+    return np.where(filled, np.cumsum(filled) - 1, -1), pd.Index(column[filled])
+
+
+def as_arrow(texts: pd.Index | pd.Series) -> pa.Array:
     """Text in one piece of memory."""
     text = pa.array(texts, pa.large_string())
     return (text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text).cast(pa.large_string())
@@ -67,17 +79,21 @@ def is_total(column: pd.Series) -> Bools:
 def _says(column: pd.Series, pattern: str) -> Bools:
     if column.dtype.kind not in "OU" or isinstance(column.dtype, pd.PeriodDtype):
         return np.zeros(len(column), bool)
-    codes, values = distinct(column)
-    text = as_arrow(values if values.inferred_type == "string" else pd.Index([*map(str, values)], object))
-    return np.append(matches(pc.utf8_trim_whitespace(text), f"(?i)^(?:{pattern})$"), False)[codes]
+    said = np.zeros(len(column), bool)
+    rows = ~between_digits(as_arrow(column)) if isinstance(column.dtype, pd.StringDtype) else ~said
+    codes, values = distinct(column if rows.all() else column[rows])
+    if len(values):
+        text = as_arrow(values if values.inferred_type == "string" else pd.Index([*map(str, values)], object))
+        said[rows] = np.append(matches(pc.utf8_trim_whitespace(text), f"(?i)^(?:{pattern})$"), False)[codes]
+    return said
 
 
-def sample(column: pd.Series) -> pd.Series:
-    """A few hundred of the cells that are not empty, spread over the column."""
-    filled = column.dropna()
-    if len(filled) <= _SAMPLE:
+def sample(column: pd.Series, size: int = 400) -> pd.Series:
+    """At most `size` of the cells that are not empty, spread over the column, in its order."""
+    filled = column.dropna() if column.hasnans else column
+    if len(filled) <= size:
         return filled
-    return filled.iloc[np.sort(np.random.default_rng(0).choice(len(filled), _SAMPLE, replace=False))]
+    return filled.iloc[np.sort(np.random.default_rng(0).choice(len(filled), size, replace=False))]
 
 
 def row_number(column: pd.Series, row: int) -> int:

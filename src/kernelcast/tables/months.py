@@ -16,14 +16,17 @@ _LANGUAGES = (
 )
 
 
-def month_numbers(words: Collection[str]) -> tuple[dict[str, int], Names]:
-    """The month of each word, in the language that knows most of them, and all twelve in the words' style."""
+def month_numbers(words: Collection[str], likely: bool = True) -> tuple[dict[str, int], Names]:
+    """The month of each word, in the language that knows most of them, and all twelve in the words' style.
+
+    Other languages are slow to load, so are tried only if the words are `likely` months, or some are English.
+    """
     best: tuple[dict[str, int], list[Names]] = {}, []
     for forms in _languages():
         known = {word: month for word in words if (month := _month(word, forms))}
         if len(known) > len(best[0]):
             best = known, forms
-        if len(known) == len(words):
+        if len(known) == len(words) or not (likely or best[0]):
             break
     known, forms = best
     if not known:

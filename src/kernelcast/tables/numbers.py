@@ -17,15 +17,16 @@ from kernelcast.tables.cells import (
     CellError,
     as_arrow,
     cell,
-    distinct,
     matches,
     placing,
     sample,
+    to_parse,
 )
+from kernelcast.tables.utf8 import from_bytes, is_digit, keeping, to_bytes
 
 _CODES = "USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|RUB|ZAR|TRY|KRW|HKD|SGD"
 _CURRENCY = rf"(?:[A-Z]{{0,2}}\p{{Sc}}|{_CODES}|kr\.?|Rs\.?|Rp|Fr\.|zł|Kč|Ft|руб\.?|元|円|원)"
-_FOOTNOTE = rf"(?:[*†‡{SUPERSCRIPTS}]+|\[[\pL\d ,]+\]|\(\pL{{1,2}}\)| (?:[bdeu]?[per]|[bdu]|[PER]))"
+_FOOTNOTE = rf"(?:[*†‡{SUPERSCRIPTS}]+|\[[\w ,]+\]|\([a-zA-Z]{{1,2}}\)| (?:[bdeu]?[per]|[bdu]|[PER]))"
 _DRESSED = (
     rf"^(?P<before>(?:[-+( ]|{_CURRENCY})*)(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?)"
     rf"(?P<after>(?:[-)% ]|{_CURRENCY})*)$"
@@ -39,7 +40,7 @@ _REWRITES = (
 _SIGNS = {"|": 1, "+|": 1, "-|": -1, "|-": -1, "(|)": -1}
 _GROUPED = r"[1-9]\d{0,2}(?:G\d{3})+|[1-9]\d?(?:G\d\d)+G\d{3}"  # by thousands, or by lakhs and crores
 _STYLE = {
-    mark: rf"^-?(?:(?:\d+|{_GROUPED.replace('G', group)})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?$"
+    mark: rf"^(?:(?:\d+|{_GROUPED.replace('G', group)})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?$"
     for mark, group in ((".", "[,' ]"), (",", "[.' ]"))
 }
 _NAMES = {".": "point", ",": "comma"}
@@ -55,7 +56,7 @@ def to_numbers(column: pd.Series, decimal: str | None = None) -> Floats:
     if column.dtype.kind in "biuf":
         numbers = column.to_numpy(np.float64, na_value=np.nan)
     else:
-        codes, values = distinct(column)
+        codes, values = to_parse(column)
         with placing(column, codes):
             numbers = np.append(_Cells(values).numbers(decimal), np.nan)[codes]
     if (infinite := np.isinf(numbers)).any():
@@ -75,25 +76,36 @@ def looks_numeric(column: pd.Series) -> bool:
 
 def cell_kinds(column: pd.Series) -> tuple[Bools, Bools]:
     """Which cells are numbers in some style, and which are empty or marked as missing."""
-    codes, values = distinct(column)
+    codes, values = to_parse(column)
     cells = _Cells(values)
     return np.append(cells.numeric, False)[codes], np.append(cells.missing, True)[codes]
 
 
 def decimal_mark(column: pd.Series) -> str | None:
     """The decimal mark that the column's text shows, if it shows one: a file's clear columns settle the rest."""
-    return None if column.dtype.kind in "biufmM" else _Cells(distinct(column)[1]).shown_mark()
+    return None if column.dtype.kind in "biufmM" else _Cells(to_parse(column)[1]).shown_mark()
 
 
 class _Cells:
-    """Distinct values, each split into its digits and what is round them."""
+    """Distinct values. Patterns are matched against their few shapes, in which most digits are made 1."""
 
     def __init__(self, values: pd.Index) -> None:
-        text, self.given = _split(values)
-        self.digits, self.factor, self.missing = _undress(text)
-        self.fits = {mark: matches(self.digits, style) for mark, style in _STYLE.items()}
+        self.text, self.given = _split(values)
+        shapes = _shapes(self.text)
+        self.codes = shapes.indices.to_numpy()
+        self.digits, factor, missing = _undress(shapes.dictionary)
+        self.factor, self.missing = factor[self.codes], missing[self.codes]
+        self.fits = {mark: self._having(style) for mark, style in _STYLE.items()}
         self.written = self.fits["."] | self.fits[","]
         self.numeric = self.written | ~np.isnan(self.given)
+        figures = pc.replace_substring_regex(keeping(shapes.dictionary, ".,eE+-"), "^-", "")
+        confusing = pc.not_equal(figures, keeping(self.digits, ".,eE+-")).to_numpy(zero_copy_only=False)
+
+        if (rows := confusing[self.codes] & self.written).any():  # "Rs. 5", "5 [note 2]" or wide digits
+            self.text = pc.replace_with_mask(self.text, pa.array(rows), _undress(self.text.filter(rows))[0])
+
+    def _having(self, pattern: str) -> Bools:
+        return matches(self.digits, pattern)[self.codes]
 
     def numbers(self, decimal: str | None) -> Floats:
         if (other := ~self.numeric & ~self.missing).any():
@@ -114,22 +126,23 @@ class _Cells:
         points, commas = (self.fits["."] & ~self.fits[","]).sum(), (self.fits[","] & ~self.fits["."]).sum()
         if points or commas:
             return "." if points >= commas else ","
-        point, comma = matches(self.digits, r"\."), matches(self.digits, ",")
+        point, comma = self._having(r"\."), self._having(",")
         point, comma = point & self.written, comma & self.written
         if point.any() == comma.any():
             return None
         mark, other = ".," if point.any() else ",."
-        bare = np.abs(self._read(self.written & ~point & ~comma, "."))
+        bare = self._read(self.written & ~point & ~comma, ".")
         if not bare.any():
             return None
-        as_fractions = np.abs(self._read(point | comma, mark))
+        as_fractions = self._read(point | comma, mark)
         if bare.max() >= 1000 or bare.max() <= 10 * as_fractions.min():
             return mark if bare.max() < 30 or mark == "." else None
-        return other if bare.max() >= 100 else None
+        padded = (np.round(as_fractions * 1000) % 10 == 0).any()  # no program writes 1.500 beside 950
+        return other if bare.max() >= 100 and (padded or len(as_fractions) > 3 or mark == ",") else None
 
     def _usual_mark(self) -> str:
         """Where no cell settles it, 1.500 is what any program means by it, and 1,500 is a question."""
-        if (unclear := self.written & matches(self.digits, ",")).any():
+        if (unclear := self.written & self._having(",")).any():
             raise CellError(
                 unclear.argmax(),
                 "The comma of {cell} may mark thousands or decimals. Give --decimal . for thousands or "
@@ -138,10 +151,10 @@ class _Cells:
         return "."
 
     def _read(self, which: Bools, mark: str) -> Floats:
-        digits = self.digits.filter(which)
-        for sign in " '" + ("," if mark == "." else "."):
-            digits = pc.replace_substring(digits, sign, "")
-        return pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy()
+        """The cells' sizes, without their signs."""
+        data, offsets = to_bytes(keeping(self.text.filter(which), mark + "eE+-"))
+        pointed = from_bytes(np.where(data == ord(","), np.uint8(ord(".")), data), offsets)
+        return np.abs(pointed.cast(pa.float64()).to_numpy())
 
     def _check_percents(self, numbers: Floats) -> None:
         """13 among 12% and 14% has probably lost its sign."""
@@ -163,14 +176,25 @@ def _split(values: pd.Index) -> tuple[pa.Array, Floats]:
     real = np.array([isinstance(value, Real | Decimal | np.bool_) for value in cells], bool)
     given[real] = cells[real].astype(float)
     return pa.array(
-        ["" if skip else str(value) for value, skip in zip(cells, real, strict=True)], "string"
+        ["" if skip else str(value) for value, skip in zip(cells, real, strict=True)], "large_string"
     ), given
+
+
+def _shapes(text: pa.Array) -> pa.DictionaryArray:
+    """Each text with its digits made 1, but for a leading 0, which shows that 0,125 has no thousands."""
+    data, offsets = to_bytes(text)
+    digit = is_digit(data)
+    inner = np.append(False, digit)
+    inner[offsets] = False
+    return from_bytes(
+        np.where(digit & (inner[:-1] | (data != 48)), np.uint8(49), data), offsets
+    ).dictionary_encode()
 
 
 def _undress(text: pa.Array) -> tuple[pa.Array, Floats, Bools]:
     """Each cell's digits, what to divide them by for its sign and percent, and whether it is a missing mark."""
     factor, missing = np.ones(len(text)), np.zeros(len(text), bool)
-    dressed = ~matches(text, r"^-?\d[\d.,]*$")
+    dressed = ~matches(text, r"^\d[\d.,]*$")
     if not dressed.any():
         return text, factor, missing
     rest = pc.utf8_trim_whitespace(text.filter(dressed))

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from kernelcast.core.arrays import Floats, Ints
 from kernelcast.core.errors import InputError, option
-from kernelcast.tables.cells import CellError, as_arrow, as_text, distinct, is_missing, placing
+from kernelcast.tables.cells import CellError, as_arrow, as_text, is_missing, placing, to_parse
+from kernelcast.tables.grid import MONDAY_TO_FRIDAY
 from kernelcast.tables.spacing import filled, find_grid
 from kernelcast.tables.spellings import NO_PERIOD
 from kernelcast.tables.style import Periods, Style
@@ -34,7 +35,7 @@ def read_periods(
     """
     if date_order is not None and date_order not in ORDERS:
         raise InputError(f"The date order is {date_order!r}; it must be dmy, mdy or ymd.")
-    codes, values = distinct(column)
+    codes, values = to_parse(column)
     if not len(values):
         raise InputError(f"The column {column.name!r} holds no dates or periods.")
     with placing(column, codes):
@@ -116,7 +117,7 @@ def _from_numbers(numbers: Floats, dtype: str, name: str, like: Style | None) ->
         raise CellError(huge.argmax(), NO_PERIOD)
     if like and not like.template and (like.grain == "count" or like.scale != 1):
         return [_scaled(numbers, replace(like, dtype=dtype))]
-    if (text := _coded(numbers, years=bool(like and like.grain == "year"))) is not None:
+    if (text := _coded(numbers, expected=bool(like and like.template))) is not None:
         return read_text(pa.array(text), dtype, None)
     if (dates := _counted_dates(numbers, dtype, name)) is not None:
         return [dates]
@@ -137,31 +138,35 @@ def _scaled(numbers: Floats, style: Style) -> Periods:
     return Periods(month_start(ticks) if style.grain == "month" else ticks, style)
 
 
-def _coded(numbers: Floats, years: bool) -> NDArray[np.str_] | None:
+def _coded(numbers: Floats, expected: bool) -> NDArray[np.str_] | None:
     """As text, the numbers that spell periods: 2019, 20191, 201901, 20190131, 2019.01 and 2019.1."""
     if not _whole(numbers):
         part = np.round(numbers % 1 * 100, 4)
-        if numbers.min() < 1400 or numbers.max() > 2600 or not _whole(part) or part.min() < 1:
+        if not _are_years(numbers) or not _whole(part) or part.min() < 1:
             return None
         tenths = np.isin(part, (10, 20, 30, 40)).all()
         return np.strings.mod("%.1f" if tenths else "%.2f", numbers) if tenths or part.max() <= 12 else None
     whole = np.round(numbers).astype(np.int64)
     digits = len(str(np.sort(whole)[len(whole) // 2]))
-    year, rest = np.divmod(whole, 10 ** max(digits - 4, 0))
-    if digits == 4:
-        return whole.astype(str) if years or (whole.min() >= 1400 and whole.max() <= 2600) else None
+    if _are_years(whole) or (expected and digits in (4, 6, 8)):
+        return whole.astype(str)
     if digits not in (5, 6, 8, 10, 12, 14):
         return None
+    year, rest = np.divmod(whole, 10 ** (digits - 4))
     part, day = (rest, 1) if digits < 8 else np.divmod(rest // 10 ** (digits - 8), 100)
     most = {5: 4, 6: 53}.get(digits, 12)
     possible = (year >= 1800) & (year <= 2200) & (part >= 1) & (part <= most) & (day >= 1) & (day <= 31)
     return whole.astype(str) if possible.mean() >= (0.8 if digits > 5 else 1) else None
 
 
+def _are_years(numbers: Floats | Ints) -> bool:
+    return bool(numbers.min() >= 1400 and numbers.max() <= 2600)
+
+
 def _counted_dates(numbers: Floats, dtype: str, name: str) -> Periods | None:
     """Years with fractions, Unix times, and a spreadsheet's day numbers where the name or the spacing says so."""
     low, high = numbers.min(), numbers.max()
-    if low >= 1400 and high <= 2600 and _whole(numbers * 12, 0.06):
+    if _are_years(numbers) and _whole(numbers * 12, 0.06):
         return _scaled(numbers, Style(dtype, "month", zero=-1970 * 12, scale=12))
     for scale in (1, 1e-3):
         if low * scale >= 3e8 and high * scale <= 4e9 and _whole(numbers * scale / 60):
@@ -178,7 +183,7 @@ def _counted_dates(numbers: Floats, dtype: str, name: str) -> Periods | None:
 
 def _keeps_to_calendar(dates: Periods) -> bool:
     grid = find_grid(dates)
-    weekdays = grid.weekdays == "1111100" and len(dates.ticks) > 15
+    weekdays = grid.weekdays == MONDAY_TO_FRIDAY and len(dates.ticks) > 15
     return (grid.base == "month" or weekdays) and filled(dates) > 0.9
 
 

@@ -16,7 +16,7 @@ from kernelcast.tables.numbers import cell_kinds, looks_numeric, to_numbers
 from kernelcast.tables.periods import read_periods
 from kernelcast.tables.spacing import find_grid
 from kernelcast.tables.style import Periods, Style
-from kernelcast.tables.ticks import DAY, HOUR
+from kernelcast.tables.ticks import DAY, HOUR, ascending
 
 # For each frequency: its other names, its grid, and the grain in which it is written.
 _FREQUENCIES = {
@@ -48,7 +48,7 @@ def resample(
     with placing(frame[time], codes):
         check_strays(periods)
     calendar = _calendar(freq, periods)
-    periods = _as_fine_as_needed(periods, calendar.grid)
+    codes, periods = _as_fine_as_needed(codes, periods, calendar.grid)
     series = np.zeros(len(frame), np.int64)
     if keys:
         series = frame.groupby(list(keys), sort=False, dropna=False, observed=True).ngroup().to_numpy()
@@ -84,11 +84,12 @@ def _tell_left_out(calendar: Calendar, positions: Ints, partial: Bools) -> None:
         note(f"Left out{whose}, as the data covers only part of the {calendar.unit}: {names}.", warning=True)
 
 
-def _as_fine_as_needed(periods: Periods, target: Grid) -> Periods:
-    """On the target's clock. Whether a week or a longer period is whole is judged by days."""
-    if target.utc and periods.offsets is not None:
-        return Periods(periods.ticks - periods.offsets, periods.style)
-    return Periods(periods.ticks // DAY * DAY if target.per_year < 100 else periods.ticks, periods.style)
+def _as_fine_as_needed(codes: Ints, periods: Periods, target: Grid) -> tuple[Ints, Periods]:
+    """On the target's clock, and to the minute. Whether a week or a longer period is whole is judged by days."""
+    ticks = periods.ticks - periods.offsets if target.utc and periods.offsets is not None else periods.ticks
+    unit = DAY if target.per_year < 100 else 60
+    merged, ticks = pd.factorize(ticks // unit * unit)
+    return merged[codes], Periods(ticks, periods.style)
 
 
 def _calendar(freq: str, periods: Periods) -> Calendar:
@@ -112,7 +113,7 @@ def _calendar(freq: str, periods: Periods) -> Calendar:
 def _source(periods: Periods, calendar: Calendar, codes: Ints, series: Ints) -> Grid:
     """The grid of the rows, which must be no coarser than that of the sums."""
     grid = find_grid(periods, codes, series)
-    if grid.per_year < 0.6 * calendar.grid.per_year and len(np.unique(periods.ticks)) > 3:
+    if grid.per_year < 0.6 * calendar.grid.per_year and len(ascending(periods.ticks)) > 3:
         raise InputError(
             f"The data is by {grid.unit}, and cannot be split by {calendar.unit}: --freq only sums into longer periods."
         )
@@ -144,7 +145,7 @@ def _incomplete(source: Grid, target: Grid, steps: Ints, groups: Ints, owners: I
     rows = pd.Series(steps).groupby(groups).agg(["min", "max", "size"])
     bounds = [source.first_from(target.starts(periods + side)) - side for side in (0, 1)]
     lacking = rows["min"].to_numpy() - bounds[0], bounds[1] - rows["max"].to_numpy()
-    seen = np.unique(steps)
+    seen = ascending(steps)
     slack = (
         4 * (np.ptp(seen) / max(len(seen) - 1, 1) - 1) if source.step < HOUR or source.base == "day" else 0
     )

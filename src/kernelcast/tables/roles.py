@@ -9,11 +9,11 @@ import pandas as pd
 from kernelcast.core.arrays import Ints
 from kernelcast.core.errors import InputError, listing, option
 from kernelcast.core.notes import note
-from kernelcast.tables.cells import distinct, is_missing, is_total, row_number, sample
+from kernelcast.tables.cells import as_text, distinct, is_missing, is_total, row_number, sample
 from kernelcast.tables.frames import find_column, folded, matching_columns
 from kernelcast.tables.numbers import looks_numeric
 from kernelcast.tables.sniff import looks_like_periods
-from kernelcast.tables.split_dates import find_parts, join_parts, named_parts
+from kernelcast.tables.split_dates import Parts, find_parts, join_parts, named_parts, part_called
 
 _TIME_WORDS = re.compile(
     r"(?:^|[^a-z])(?:t|time|timestamp|period|step|date|day|week|month|quarter|year|yr|fy|jahr|año|ano|année)s?"
@@ -37,7 +37,7 @@ def find_time(
     if isinstance(name, str) and "," in name and not matching_columns(frame, name):
         parts = named_parts(frame, [find_column(frame, part, "time") for part in name.split(",")])
     elif name is not None:
-        parts = {"whole": find_column(frame, name, "time")}
+        parts = _with_its_year(frame, find_column(frame, name, "time"), free)
     else:
         parts = _only_time(frame, free)
     frame = _without_totals(frame, list(parts.values()))
@@ -97,49 +97,63 @@ def _group_count(columns: list[Ints]) -> int:
     return len(pd.unique(groups))
 
 
-def _only_time(frame: pd.DataFrame, free: list[Hashable]) -> dict[str, Hashable]:
+def _with_its_year(frame: pd.DataFrame, label: Hashable, free: list[Hashable]) -> Parts:
+    """A column of bare months or quarters means nothing without the years beside it."""
+    if part_called(label) in ("month", "quarter") and not looks_like_periods(frame[label]):
+        parts = find_parts(frame, free, [other for other in free if part_called(other) == "year"])
+        if len(parts) == 2 and label in parts.values() and frame[label].nunique() <= 12:
+            return parts
+    return {"whole": label}
+
+
+def _only_time(frame: pd.DataFrame, free: list[Hashable]) -> Parts:
     """Dates come before years, as a column of amounts may look like years; and years before counters."""
     periods = [label for label in free if looks_like_periods(frame[label])]
-    spelled = [label for label in periods if not looks_numeric(frame[label])]
+    spelled = [label for label in periods if not _is_plain(frame[label])]
     parts = find_parts(frame, free, periods)
     if parts and set(spelled) <= set(parts.values()):
         return parts
-    named = [label for label in free if _TIME_WORDS.search(folded(label))]
-    counters = (label for label in free if label not in spelled and _counts(frame[label]))
     found = (
         spelled
-        or [label for label in periods if label in named]
+        or [label for label in periods if _names_time(label)]
         or [label for label in periods if _counts(frame[label], coded=True)]
-        or list(counters)
+        or [label for label in free if _names_time(label) and _counts(frame[label])]
+        or [label for label in free if _counts(frame[label])]
     )
-    if len(found) > 1:
+    if len(found) > 1:  # a date of publication is the same in every row
         found = [label for label in found if frame[label].nunique() > 1] or found
-    if len(found) > 1 and not spelled:
-        found = [label for label in found if label in named] or found
-    if len(found) == 1 and (spelled or found[0] in named or found[0] in periods or len(frame.columns) > 1):
+    if len(found) == 1:
         return {"whole": found[0]}
     cause = (
-        f"It could be {listing(found)}"
-        if found[1:]
-        else f"None of {listing(free, 30)} holds dates or periods"
+        f"It could be {listing(found)}" if found else f"None of {listing(free, 30)} holds dates or periods"
     )
     raise InputError(f"Which column is the time? {cause}. Name it with {option('time')}.")
 
 
+def _is_plain(column: pd.Series) -> bool:
+    """Whether periods are written as bare numbers."""
+    return column.dtype.kind in "iuf" or (
+        column.dtype.kind == "O" and as_text(sample(column).iloc[0]).isdecimal()
+    )
+
+
 def _counts(column: pd.Series, coded: bool = False) -> bool:
-    """Whether nearly every step is the same, both in size and from row to row, as amounts' steps are not."""
+    """Whether the distinct values are evenly spaced, as amounts are not. `coded` ones look like periods."""
+    if column.dtype.kind in "bcmM" or not looks_numeric(column):
+        return False
     values = pd.to_numeric(distinct(column)[1], errors="coerce").to_numpy(float, na_value=np.nan)
     values = values[np.isfinite(values)]
-    if len(values) < 2 or column.dtype.kind == "b":
-        return False
-    if coded and values.min() > 9999:
-        return True
-    named = bool(_TIME_WORDS.search(folded(column.name)))
+    if len(values) < 2 or (coded and values.min() > 9999):  # no amounts all spell months or days by chance
+        return len(values) >= 2
     steps = np.diff(np.sort(values))
-    even = np.isclose(steps, steps.min()).mean() >= 0.8
+    in_order = steps.min() == 1 and len(values) > 2 and (np.diff(values) > 0).all()
     return bool(
-        even and (named or coded or (steps.min() == 1 and len(values) > 2 and (np.diff(values) > 0).all()))
+        np.isclose(steps, steps.min()).mean() >= 0.8 and (coded or in_order or _names_time(column.name))
     )
+
+
+def _names_time(label: Hashable) -> bool:
+    return bool(_TIME_WORDS.search(folded(label)))
 
 
 def _without_totals(frame: pd.DataFrame, labels: list[Hashable]) -> pd.DataFrame:
@@ -160,5 +174,7 @@ def _without_totals(frame: pd.DataFrame, labels: list[Hashable]) -> pd.DataFrame
         return frame
     frame = frame[~dropped].copy(deep=False)
     for label in labels:
-        frame[label] = frame[label].infer_objects()
+        column = frame[label].infer_objects()  # the dropped rows may have made years objects or floats
+        whole = column.dtype.kind == "f" and (column % 1 == 0).all()
+        frame[label] = column.astype(np.int64) if whole else column
     return frame

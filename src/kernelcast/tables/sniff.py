@@ -84,7 +84,8 @@ def _shape_grains(shapes: list[str]) -> list[str]:
         (its.get("name") or "") * (grain in ("month", "day"))
         for (grain, _), its in zip(found, fields, strict=True)
     ]
-    months = month_numbers(sorted(set(words) - {""}))[0]
+    named = sorted(set(words) - {""})
+    months = month_numbers(named, likely=len(named) >= 3)[0]
     return [
         "" if grain == "count" or (word and word not in months) else "moment" if its.get("hour") else grain
         for (grain, _), its, word in zip(found, fields, words, strict=True)

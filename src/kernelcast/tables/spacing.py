@@ -7,7 +7,7 @@ import numpy as np
 from kernelcast.core.arrays import Bools, Ints
 from kernelcast.tables.grid import EVERY_DAY, MONDAY_TO_FRIDAY, Grid, days_of
 from kernelcast.tables.style import Periods
-from kernelcast.tables.ticks import DAY, HOUR, MONTHS_IN, month_of, month_start, weekday
+from kernelcast.tables.ticks import DAY, HOUR, MONTHS_IN, ascending, month_of, month_start, weekday
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,18 @@ class Steps:
     def share(self, which: Bools) -> float:
         return float(self.counts[which].sum() / max(self.counts.sum(), 1))
 
-    def stride(self, units: Ints) -> int:
-        """The step of all the values together, or the longer one that nearly every series keeps by itself."""
+    def stride(self, units: Ints, *natural: int) -> int:
+        """The step that most rows keep, all series together or each by itself.
+
+        Where only the gaps happen to share a divisor, it is the first of the `natural` steps that fits, or 1.
+        """
         gaps = self.gaps(units)
-        own = _divisor(gaps)
-        return own if self.counts.sum() > 3 and self.share(gaps == own) > 0.8 else _divisor(units - units[0])
+        own, shared = _divisor(gaps), _divisor(units - units[0])
+        if self.counts.sum() > 3 and self.share(gaps == own) > 0.8:
+            return own
+        return (
+            shared if self.share(gaps == shared) > 0.5 else next(n for n in (*natural, 1) if shared % n == 0)
+        )
 
 
 def find_grid(periods: Periods, codes: Ints | None = None, series: Ints | None = None) -> Grid:
@@ -66,7 +73,7 @@ def find_grid(periods: Periods, codes: Ints | None = None, series: Ints | None =
 
 def filled(periods: Periods) -> float:
     """The share of periods, from the first to the last, that have a value. Times of day play no part."""
-    days = Periods(np.unique(periods.ticks // DAY) * DAY, periods.style)
+    days = Periods(ascending(periods.ticks // DAY) * DAY, periods.style)
     positions = np.unique(find_grid(days).positions(days.ticks))
     return len(positions) ** 2 / len(days.ticks) / (np.ptp(positions) + 1)
 
@@ -87,7 +94,7 @@ def _even(base: str, units: Ints) -> Grid:
 
 def _keeps_hours(ticks: Ints) -> bool:
     """Whether all the steps are the same and no number of days: 18 or 36 hours."""
-    gaps = np.diff(np.unique(ticks))
+    gaps = np.diff(ascending(ticks))
     return len(gaps) > 2 and not np.ptp(gaps) and gaps[0] % DAY != 0
 
 
@@ -113,7 +120,11 @@ def _dates(days: Ints, steps: Steps) -> Grid:
     if steps.share(gaps % 7 == 0) >= 0.5 and steps.share(gaps >= 4) >= 0.9 and _is_weekly(gaps, steps):
         return _weeks(days, steps)
     even = _even("day", days)
-    return even if even.step > 1 else Grid("day", weekdays=_working_days(np.unique(days)))
+    return (
+        even
+        if even.step > 1 and steps.share(gaps == even.step) > 0.5
+        else Grid("day", weekdays=_working_days(ascending(days)))
+    )
 
 
 def _is_monthly(days: Ints, steps: Steps) -> bool:
@@ -133,7 +144,7 @@ def _is_weekly(gaps: Ints, steps: Steps) -> bool:
 
 def _months(days: Ints, steps: Steps, grain: str) -> Grid:
     months = month_of(days * DAY)
-    step = max(steps.stride(months), MONTHS_IN.get(grain, 1))
+    step = max(steps.stride(months, 12, 3), MONTHS_IN.get(grain, 1))
     dated = _commonest(months % step)
     grid = _day_of_month(days, months) if grain == "day" else Grid("month")
     if MONTHS_IN.get(grain, 1) > 1 or 12 % step:

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from kernelcast.core.arrays import Ints
 from kernelcast.tables.cells import DASHES, SUPERSCRIPTS, CellError
+from kernelcast.tables.utf8 import from_bytes, is_digit, to_bytes
 
 NO_PERIOD = "{cell} is not a date or a period. Write periods as 2019, 2019Q1, 2019-01 or 2019-01-31."
 
@@ -105,12 +106,15 @@ class Fields:
 
     def __init__(self, text: pa.Array) -> None:
         self.text = tidy(text)
-        data, offsets = _bytes(self.text)
+        data, offsets = to_bytes(self.text)
         shapes = shapes_of(self.text)
         self.codes = shapes.indices.to_numpy()
         self.shapes: list[Shape] = []
         self._numbers: dict[str, Ints] = {}
-        groups = np.split(np.argsort(self.codes, kind="stable"), np.cumsum(np.bincount(self.codes))[:-1])
+        groups = np.split(
+            np.argsort(self.codes.astype(np.min_scalar_type(len(shapes.dictionary))), kind="stable"),
+            np.cumsum(np.bincount(self.codes))[:-1],
+        )
         for shape, rows in zip(shapes.dictionary.to_pylist(), groups, strict=True):
             if (spelled := spelling(shape)) is None:
                 raise CellError(rows[0], NO_PERIOD)
@@ -173,17 +177,8 @@ class Fields:
 
 def shapes_of(text: pa.Array) -> pa.DictionaryArray:
     """Each text with its digits made 0."""
-    data, offsets = _bytes(text)
-    zeroed = np.where(data - np.uint8(48) < 10, np.uint8(48), data)
-    return pa.LargeStringArray.from_buffers(
-        len(text), *map(pa.py_buffer, (offsets, zeroed))
-    ).dictionary_encode()
-
-
-def _bytes(text: pa.Array) -> tuple[Ints, Ints]:
-    """The texts' UTF-8, and where each starts."""
-    _, offsets, data = text.buffers()
-    return np.frombuffer(data, np.uint8), np.frombuffer(offsets, np.int64)[text.offset :][: len(text) + 1]
+    data, offsets = to_bytes(text)
+    return from_bytes(np.where(is_digit(data), np.uint8(48), data), offsets).dictionary_encode()
 
 
 def spelling(shape: str) -> tuple[str, re.Match[str]] | None:

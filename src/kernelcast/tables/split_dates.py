@@ -42,12 +42,12 @@ Parts = dict[str, Hashable]
 def find_parts(frame: pd.DataFrame, free: list[Hashable], periods: list[Hashable]) -> Parts:
     """The columns that make up a date, by part; {} if there are none. `periods` are those that look like time."""
     years = [label for label in periods if _holds(sample(frame[label]), "year")]
-    years = [label for label in years if _called(label) == "year"] or years
+    years = [label for label in years if part_called(label) == "year"] or years
     if len(years) != 1:
         return {}
     parts = {"year": years[0]}
     for label in free:
-        part = _called(label) or _shown(frame[label])
+        part = part_called(label) or _shown(frame[label])
         if part and label != years[0] and _holds(sample(frame[label]), part):
             parts.setdefault(part, label)
     return next(({part: parts[part] for part in kind} for kind in _TEMPLATES if set(kind) <= set(parts)), {})
@@ -57,7 +57,7 @@ def named_parts(frame: pd.DataFrame, labels: list[Hashable]) -> Parts:
     """The parts that the user's columns are: by their names, their cells, or else as year, month, day, hour."""
     places = ("year", "month", "day", "hour")
     parts = {
-        _called(label) or _shown(frame[label]) or place: label
+        part_called(label) or _shown(frame[label]) or place: label
         for label, place in zip(labels, places, strict=False)
     }
     for kind in _TEMPLATES:
@@ -121,7 +121,8 @@ def _holds(column: pd.Series, part: str) -> bool:
     return len(values) > 0 and (part_numbers(values, part) >= 0).mean() >= 0.5
 
 
-def _called(label: Hashable) -> str | None:
+def part_called(label: Hashable) -> str | None:
+    """The part of a date that a column's name announces."""
     name = re.sub(
         r"^(?:calendar|fiscal|iso) | (?:no|nr|num|number|name|of year)\.?$",
         "",
@@ -135,13 +136,13 @@ def _shown(column: pd.Series) -> str | None:
     values = distinct(sample(column))[1] if column.dtype.kind == "O" else []
     if not 2 <= len(values) <= 60 or any(str(value).strip().isdecimal() for value in values):
         return None
-    parts = ("quarter", "month") if len(values) <= 26 else ("week",)
-    return next(
-        (part for part in parts if (part_numbers(values, part) > 0).sum() >= max(3, len(values) - 2)), None
-    )
+    for part in ("quarter", "month") if len(values) <= 26 else ("week",):
+        if (part_numbers(values, part, likely=11 <= len(values) <= 14) > 0).sum() >= max(3, len(values) - 2):
+            return part
+    return None
 
 
-def part_numbers(values: pd.Index, part: str) -> Ints:
+def part_numbers(values: pd.Index, part: str, likely: bool = True) -> Ints:
     """Each value as a year, month, quarter, half, week, day or hour: 1 for `January`, `M01` or `Q1`; else -1."""
     _, pattern, most = _PARTS[part]
     words = [folded(value).removesuffix(".0") for value in values]
@@ -149,6 +150,6 @@ def part_numbers(values: pd.Index, part: str) -> Ints:
     if part == "quarter":
         known |= {word: n for names in _QUARTERS for n, word in enumerate(names.split(), 1)}
     if part == "month" and (named := {word for word in words if word[:1].isalpha()} - set(known)):
-        known |= month_numbers(sorted(named))[0]
+        known |= month_numbers(sorted(named), likely)[0]
     numbers = np.array([known.get(word, -1) for word in words], np.int64)
     return np.where((numbers >= (part != "hour")) & (numbers <= most), numbers, -1)

@@ -10,7 +10,7 @@ from kernelcast.tables.cells import CellError
 from kernelcast.tables.months import month_numbers
 from kernelcast.tables.spellings import NO_PERIOD, Fields
 from kernelcast.tables.style import Periods, Style
-from kernelcast.tables.ticks import DAY, HOUR, MONTHS_IN, first_monday, month_of, month_start
+from kernelcast.tables.ticks import DAY, HOUR, MONTHS_IN, ascending, first_monday, month_of, month_start
 
 ORDERS = {"dmy": ("day", "part", "year"), "mdy": ("part", "day", "year"), "ymd": ("year", "part", "day")}
 _PART_NAMES = (
@@ -136,8 +136,13 @@ def _read(
     if grain == "moment":
         clock, possible = _clock(fields)
         ticks, valid, offsets = ticks + clock, valid & possible, _offsets(fields)
-    elif grain == "month":
-        ticks = month_start(month_of(ticks))
+    elif grain == "month" and (day > 0).any():
+        months = month_of(ticks)
+        if len(ascending(months)) < len(ascending(ticks[valid])) and (day < 0).any():
+            raise UnclearError(
+                (day < 0).argmax(), "{cell} is a whole month, but other rows are days. Give its day."
+            )
+        ticks = month_start(months)
     last = int(ticks.argmax())
     zone = "" if offsets is None else _zone(int(offsets[last]))
     style = Style(dtype, grain, fields.template(last, roles), named[1], order, zone)

@@ -8,7 +8,14 @@ from kernelcast.core.arrays import Ints
 HOUR, DAY, WEEK = 3600, 86_400, 604_800
 # A value's grain is how much time its spelling covers: so many months, or else a week, a day or a moment.
 MONTHS_IN = {"year": 12, "split year": 12, "half-year": 6, "quarter": 3, "month": 1}
+_ZONED = np.array(["0001-01-03", "9999-12-29"], "M8[s]").astype(np.int64)  # time zones end with these years
 _SECONDS_IN = {"week": WEEK, "day": DAY, "moment": 1, "count": 1}
+
+
+def ascending(numbers: Ints) -> Ints:
+    """The distinct numbers in order. On many numbers a sort is quicker than the hashing of `np.unique`."""
+    ordered = np.sort(numbers)
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])]
 
 
 def month_of(ticks: Ints) -> Ints:
@@ -46,11 +53,11 @@ def to_utc(ticks: Ints, zone: str) -> Ints:
 
 def to_local(utc: Ints, zone: str) -> Ints:
     """The wall clock of `zone`."""
-    stamps = pd.DatetimeIndex(utc.astype("M8[s]"), tz="UTC").tz_convert(zone)
+    stamps = pd.DatetimeIndex(np.clip(utc, *_ZONED).astype("M8[s]"), tz="UTC").tz_convert(zone)
     return stamps.tz_localize(None).to_numpy("M8[s]").astype(np.int64)
 
 
 def localised(ticks: Ints, zone: str) -> pd.DatetimeIndex:
     """Time stamps in `zone`."""
-    stamps = pd.DatetimeIndex(ticks.astype("M8[s]").astype("M8[us]"))
+    stamps = pd.DatetimeIndex(np.clip(ticks, *_ZONED).astype("M8[s]"))
     return stamps.tz_localize(zone, ambiguous=np.ones(len(ticks), bool), nonexistent="shift_forward")
