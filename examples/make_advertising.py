@@ -30,10 +30,10 @@ def advertising() -> pd.DataFrame:
     """The same table on every run."""
     rng = np.random.default_rng(2001)
     months = pd.period_range("2001-01", "2012-03", freq="M")
-    drifting = lfilter([0.8], [1, -0.6], rng.normal(size=(len(months), len(FACTORS))), axis=0)
+    drifting = lfilter([0.9], [1, -0.4], rng.normal(size=(len(months), len(FACTORS))), axis=0)
     f = pd.DataFrame(ndtr(drifting).round(3), columns=FACTORS)
-    log_odds = 10 * f.sales + 14 * f.advertising_investment * f.market_competition - 11.5
-    log_odds += 4 * (f.advertising_management > 0.85)
+    log_odds = 20 * f.sales + 20 * f.advertising_investment * f.market_competition - 19
+    log_odds += 6 * (f.advertising_management > 0.85)
     state = pd.Series(np.where(rng.random(len(f)) < expit(log_odds), -1, 1), dtype="Int8")
     f.insert(0, "month", months)
     return f.assign(state=state.where(months.year < 2012))

@@ -1,5 +1,6 @@
 """Which cases judge a model. Each is scored by a fit that saw neither it nor any case with its id."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from kernelcast.core.arrays import Bools, Floats
 from kernelcast.core.errors import InputError, option
 from kernelcast.risk.cases import Cases, Split, deal
+from kernelcast.risk.scorer import Scorer
 from kernelcast.tables.cells import as_text, cell
 from kernelcast.tables.numbers import looks_numeric, to_numbers
 from kernelcast.tables.periods import to_datetimes
@@ -22,6 +24,18 @@ class Holdout:
     splits: list[Split]
     judged: Bools
     words: str
+
+    def widening(self, scorers: Sequence[Scorer], values: Floats) -> float:
+        """How much more a measure varies than it would over independent cases.
+
+        Folds train each other's models, so what a model learns by chance counts twice. Two of k fits share all
+        but 1 / (k - 1) of their cases, so if their scores correlate by r, that part is (k - 1)(1 - r) of a score.
+        """
+        if not self.judged.all():
+            return 1.0
+        probes = values[:: -(-len(values) // 500)]
+        scores = pd.DataFrame({k: scorer.log_odds(probes) for k, scorer in enumerate(scorers)})
+        return float(np.sqrt(1 + np.fmin(1, (1 - scores.corr().to_numpy()).sum() / len(scorers))))
 
 
 def hold_out(

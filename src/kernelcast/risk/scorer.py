@@ -33,11 +33,12 @@ class Scorer:
     encoding: Encoding
     committee: Committee
 
-    def probability(self, values: Floats, n_jobs: int | None = None) -> Floats:
-        def part(rows: slice) -> Floats:
-            return self.committee.scores(self.encoding.encode(values[rows])).sum(axis=1)
+    def log_odds(self, values: Floats) -> Floats:
+        return self.committee.scores(self.encoding.encode(values)).sum(axis=1)
 
-        return expit(np.concatenate([[], *thread_map(part, blocks(len(values), BLOCK), n_jobs)]))
+    def probability(self, values: Floats, n_jobs: int | None = None) -> Floats:
+        parts = thread_map(lambda rows: self.log_odds(values[rows]), blocks(len(values), BLOCK), n_jobs)
+        return expit(np.concatenate([[], *parts]))
 
     def contributions(self, values: Floats) -> Floats:
         """What each feature adds to each case's log odds, against the average case's."""

@@ -13,7 +13,7 @@ from kernelcast.core.threads import thread_count, thread_map
 from kernelcast.risk.cases import Cases, Split, content_order
 from kernelcast.risk.checks import learn_spreads, warn_of_leaks, warn_of_shifts
 from kernelcast.risk.columns import Column, field_columns, read_fields
-from kernelcast.risk.costs import Costs, choose_costs
+from kernelcast.risk.costs import choose_costs
 from kernelcast.risk.fitted import FittedRisk, Scored
 from kernelcast.risk.holdout import hold_out
 from kernelcast.risk.labels import read_outcomes
@@ -66,7 +66,11 @@ def study(frame: pd.DataFrame, settings: Settings, index: list[str], n_jobs: int
         for k, (_, held) in enumerate(holdout.splits, start=1):
             scored_by[rows[held]] = k
         judged, both = rows[holdout.judged], both[:, holdout.judged]
-        performance, baseline = (_judge(p, y, judged, threshold, costs, frame) for p in both)
+        miss, alarm = (cost[judged] for cost in costs.of(frame))
+        widening = holdout.widening(scorers[1:], cases.values)
+        performance, baseline = (
+            measure(y[judged], p, p >= threshold[judged], miss, alarm, widening) for p in both
+        )
         _note_limits(settings.model, len(rows), performance)
 
     carried = tuple(name for name in frame if name in (*settings.id, *ids, *index, *settings.time))
@@ -129,13 +133,6 @@ def _fit_all(
 
         scorers = thread_map(run, jobs, max(1, min(thread_count(n_jobs), room)))
     return scorers[: len(splits)], np.array([held_out[settings.model], held_out["logistic"]])
-
-
-def _judge(
-    p: Floats, y: Bools, rows: Ints, threshold: Floats, costs: Costs, frame: pd.DataFrame
-) -> Performance:
-    miss, alarm = costs.of(frame)
-    return measure(y[rows], p, p >= threshold[rows], miss[rows], alarm[rows])
 
 
 def _note_limits(model: str, count: int, performance: Performance) -> None:

@@ -26,14 +26,19 @@ class Performance:
     cost: float
 
 
-def measure(y: Bools, probability: Floats, flag: Bools, miss: Floats, alarm: Floats) -> Performance:
-    """The measures of `probability` and `flag` against the outcomes y, at each case's two costs."""
+def measure(
+    y: Bools, probability: Floats, flag: Bools, miss: Floats, alarm: Floats, widening: float
+) -> Performance:
+    """The measures of `probability` and `flag` against the outcomes y, at each case's two costs.
+
+    `widening` multiplies the AUC's standard error.
+    """
     _, level = np.unique(probability, return_inverse=True)
     positives, negatives = np.bincount(level, y), np.bincount(level, ~y)
     area, error = auc(positives, negatives)
     return Performance(
         area,
-        *_interval(area, error),
+        *_interval(area, widening * error),
         average_precision=_average_precision(positives, negatives),
         brier=float(np.mean((probability - y) ** 2)),
         accuracy=float(np.mean(flag == y)),
