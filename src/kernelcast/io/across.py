@@ -16,7 +16,7 @@ from kernelcast.io.headers import Rows, is_units, paths
 from kernelcast.io.table import Table, fill_labels, with_sections
 from kernelcast.io.timeline import FINE, HALF, QUARTER
 from kernelcast.tables.cells import is_total, matches
-from kernelcast.tables.split_dates import _called as part_called
+from kernelcast.tables.split_dates import part_called
 
 
 @dataclass(frozen=True)
@@ -154,7 +154,8 @@ def _series_rows(table: Table, count: int, title: str) -> Table:
     keys = list(range(count))
     grid = table.grid
     bare = (grid.kinds[count:] == EMPTY).all(axis=0)
-    table = with_sections(table, bare & (grid.filled == 1), keys, title)
+    headings = bare & (grid.filled == 1)
+    table = with_sections(table, headings, keys, title) or table.without(headings, "rows with only a label")
     keys = list(range(count + len(table.names) - len(grid.columns)))
     table = fill_labels(table, keys, keys) if len(table.grid) else table
     return table.without((table.grid.kinds[len(keys) :] <= MARK).all(axis=0), "rows with no values")

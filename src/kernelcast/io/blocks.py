@@ -8,13 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kernelcast.core.arrays import Bools, Ints
+from kernelcast.core.errors import InputError, option
 from kernelcast.io.grid import EMPTY, MARK, NUMBER, WORD, Grid, spread
 from kernelcast.io.headers import is_units
 from kernelcast.io.timeline import parts, ranks
 from kernelcast.tables.cells import matches
 
 _LOOKED_AT = 64  # columns, and rows at the top, that are searched for periods
-_PROSE = r"\S\s+\S|^[^\pL\pN]|[:：。]|^(?i:notes?|footnotes?|sources?|end)$"
+_MOST_TABLES = 100
+PROSE = r"\S\s+\S|^[^\pL\pN]|[:：。]|^(?i:notes?|footnotes?|sources?|end)$"
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,7 @@ class _Survey:
         self.grid = grid
         self.wide = grid.filled >= min(2, len(grid.columns))
         self.apart = np.r_[True, (np.diff(grid.rows) > 1) | ~self.wide[:-1]]  # after a gap or a title
-        sample = grid.keep(
-            np.isin(np.arange(len(grid)), np.flatnonzero(self.wide)[spread(self.wide.sum())], kind="table")
-        )
+        sample = self._sample()
         numbers, words = sample.kinds == NUMBER, sample.kinds == WORD
         self.valued = _mostly(numbers | (sample.kinds == MARK), words, 0.5) & numbers.any(axis=1)
         self.periodic = _period_columns(sample)
@@ -78,6 +78,18 @@ class _Survey:
         self.heading = self.wide & ~self.dated & (across | self._names_columns())
         self.data = self.wide & ~self.heading & ~self.labelled & (self.dated | (self.numbers > 0))
         self._discount_details()
+
+    def _sample(self) -> Grid:
+        """Rows that show what the columns hold: no titles, and none of the footnotes after the last number."""
+        grid, useful = self.grid, self.wide.copy()
+        lone = np.flatnonzero(~useful)[:_LOOKED_AT]
+        useful[lone] = ranks(grid.columns[0].take(lone)) > 0  # years that head their months
+        numbered = np.flatnonzero((grid.kinds[1:] == NUMBER).any(axis=0))
+        if len(numbered):
+            after = slice(numbered[-1] + 1, None)
+            useful[after] &= ~np.logical_or.accumulate(self.apart[after])
+        rows = np.flatnonzero(useful) if useful.any() else np.arange(len(grid))
+        return grid.take(rows[spread(len(rows))])
 
     def _count(self, kind: int) -> Ints:
         return (self.grid.kinds[self.valued] == kind).sum(axis=0, dtype=np.int16)
@@ -120,7 +132,8 @@ class _Survey:
         filled = self.grid.filled[:_LOOKED_AT]
         widest = int(np.argmax(filled * self.heading[:_LOOKED_AT]))
         details = self.data[:widest]
-        if details.sum() <= 5 and (filled[:widest][details] < filled[widest]).all():
+        periods = self.time == 0 and self.dated[:widest][details].any()
+        if details.sum() <= 5 and not periods and (filled[:widest][details] < filled[widest]).all():
             self.data[:widest] = False
 
     def starts(self) -> list[int]:
@@ -128,17 +141,19 @@ class _Survey:
         data, starts = np.flatnonzero(self.data), [0]
         if not len(data):
             return starts
-        headings = np.flatnonzero(self.heading)
-        own = headings[headings < data[0]]
-        later = headings[(headings > data[0]) & (headings < data[-1])]
-        later = later[~repeats(self.grid, later, self.grid, own, self.time)]
-        for i in later[self.apart[later] | self.labelled[later]][:1000]:
-            after = data[np.searchsorted(data, i) - 1] + 1
-            while after < i and not self.apart[after] and self.wide[after] and not self.words[after]:
+        headings = np.flatnonzero(self.heading[: data[-1]])
+        while len(starts) < _MOST_TABLES:
+            first = data[np.searchsorted(data, starts[-1])]
+            own, later = headings[(headings >= starts[-1]) & (headings < first)], headings[headings > first]
+            later = later[self.apart[later] | self.labelled[later]]
+            later = later[~repeats(self.grid, later, self.grid, own, self.time)]
+            if not len(later):
+                return starts
+            after = data[np.searchsorted(data, later[0]) - 1] + 1
+            while after < later[0] and not self.apart[after] and self.wide[after] and not self.words[after]:
                 after += 1  # a total, or a series with no values
-            if after > starts[-1]:
-                starts.append(int(after))
-        return starts
+            starts.append(int(after))
+        raise InputError(f"It holds {_MOST_TABLES} tables or more. Choose one with {option('rows')}.")
 
     def block(self) -> Block:
         """The grid as one table."""
@@ -155,7 +170,10 @@ class _Survey:
         if not self.data.any():
             return widest + 1
         first = int(self.data.argmax())
-        heads = np.flatnonzero(((self.words > 0) | (self.wide & self.labelled) | self.heading)[:first])
+        filled = grid.filled[:first]
+        widening = filled > np.r_[0, np.maximum.accumulate(filled)][:-1]
+        labels = (self.wide & self.labelled)[:first] & (widening | (self.numbers[:first] == 0))
+        heads = np.flatnonzero((self.words[:first] > 0) | self.heading[:first] | labels)
         if not len(heads):
             return first + (not self.dated[first] and _counts_columns(grid.row(first)))
         if self.time is None and len(grid.columns) > 2 and _is_plain_header(grid):
@@ -172,8 +190,9 @@ class _Survey:
             solid = np.flatnonzero(self.wide)
         last = max(first, int(solid.max(initial=-1)) + 1)
         rest = grid.keep(slice(last, None))
-        prose = matches(rest.columns[0], _PROSE) | (self.valued[0] & (rest.kinds[0] == WORD))
-        remark = ~self.dated[last:] & (self.labelled[last:] | (~self.wide[last:] & prose))
+        prose = matches(rest.columns[0], PROSE) | (self.valued[0] & (rest.kinds[0] == WORD))
+        labels = self.labelled[last:] & (self.numbers[last:] == 0)
+        remark = ~self.dated[last:] & (labels | (~self.wide[last:] & prose))
         ended = remark | (np.diff(grid.rows[last - 1 :]) > 1)
         return last + int(np.argmax(np.r_[ended, True]))
 
@@ -204,7 +223,7 @@ def _period_columns(sample: Grid) -> Bools:
     periods = ranks(pa.concat_arrays([column.take(rows) for column in sample.columns[:_LOOKED_AT]])) > 0
     periods = periods.reshape(kinds.shape)
     if periods[0].any():
-        periods[0] |= _dated(sample, 0)[rows]
+        periods[0] |= _dated(sample, 0)[rows] & (kinds[0] == WORD)
     periodic[:_LOOKED_AT] = _mostly(periods, ~periods & (kinds > MARK), 0.5)
     periodic[:_LOOKED_AT] &= _mostly(periods, ~periods & (kinds == NUMBER), 0.9)
     periodic[1:_LOOKED_AT] &= (periods[1:].sum(axis=1) > 1) | periods[
@@ -230,7 +249,7 @@ def _dated(grid: Grid, time: int) -> Bools:
     if rest.any():
         cells = grid.columns[time].filter(rest)
         found = ranks(cells) > 0
-        if (~found).sum() >= max(3, (dated.sum() + found.sum()) / 4):
+        if (~found).sum() >= (dated.sum() + found.sum()) / 4:
             found[~found] = parts(cells.filter(~found))[0] > 0
         dated[rest] = found
     return dated

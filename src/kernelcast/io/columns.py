@@ -34,7 +34,10 @@ def to_frame(table: Table, text: Collection[str], decimal: str | None, separator
         column = None
         if figures[j] and not _has_leading_zeros(grid.columns[j]):
             column = _integers(grid.columns[j], grid.kinds[j] == NUMBER)
-            if column is None and j != table.time and not _CODE_NAME.search(folded(name)):
+            label = _CODE_NAME.search(folded(name)) or (
+                j == table.time and matches(grid.columns[j][:100], r"\d\D").any()
+            )
+            if column is None and not label:
                 column = _numbers(table, j, decimal, usual, separator)
         elif not as_text[j]:
             column = _other_types(grid, j)

@@ -56,7 +56,7 @@ def split_text(text: str) -> tuple[Grid, str]:
     except (csv.Error, pa.ArrowInvalid):
         raise InputError('A field is too long to read: probably a quote (") is never closed.') from None
     if '"' in text:
-        _check_quotes(columns, separator, int(np.bincount(fields).argmax()))
+        _check_quotes(columns, separator, _usual_width(sample)[0])
     return Grid.of(columns, 1, fields=fields), separator
 
 
@@ -154,6 +154,7 @@ def _check_quotes(columns: list[pa.Array], separator: str, width: int) -> None:
         broken = pc.and_(pc.match_substring(column, "\n"), pc.match_substring(column, separator))
         for i in np.flatnonzero(broken):
             lines = column[i].as_py().split("\n")
-            inner = [line.count(separator) == width - 1 for line in lines[1:-1]]
+            swallowed = filter(None, lines[1 : None if i == len(column) - 1 else -1])
+            inner = [line.count(separator) == width - 1 for line in swallowed]
             if 2 * sum(inner) > len(inner):
                 raise InputError(f'The quote (") before {lines[0][:30]!r} in row {i + 1} is never closed.')

@@ -10,6 +10,7 @@ from kernelcast.core.arrays import Bools, Ints
 from kernelcast.core.errors import InputError
 from kernelcast.core.notes import note
 from kernelcast.io import timeline
+from kernelcast.io.blocks import PROSE
 from kernelcast.io.grid import EMPTY, MARK, NUMBER, WORD, Grid, as_series
 from kernelcast.io.table import Table, fill_labels, with_sections
 from kernelcast.tables.cells import is_total, matches
@@ -32,7 +33,7 @@ def tidy_periods(table: Table, valued: Bools, title: str, keep_estimates: bool) 
     time = table.time
     assert time is not None
     keys = [j for j in range(len(valued)) if not valued[j] or j <= time + 1 and _counts_up(table.grid, j)]
-    table = _with_years(table, time)
+    table = _with_years(table, time, title)
     if (words := (table.grid.kinds[time] == WORD).any()) or table.grid.filled.min() == 1:
         added = len(table.names)
         table = _without_labels(table, time, keys, title)
@@ -69,21 +70,22 @@ def _counts_up(grid: Grid, j: int) -> bool:
     return pc.all(whole).as_py() and len(cells.unique()) <= 0.6 * len(cells)
 
 
-def _with_years(table: Table, time: int) -> Table:
+def _with_years(table: Table, time: int, title: str) -> Table:
     """`2019`, `Q1`, `Q2` or `2019 Jan`, `Feb` down one column: each month or quarter gets the year above it."""
     cells, words = table.grid.columns[time], table.grid.kinds[time] == WORD
-    if words.sum() < 3:
+    if not words.any():
         return table
     rank = timeline.ranks(cells)
     loose = words & (rank == 0)
-    if loose.sum() < 3:
+    if loose.sum() < len(cells) / 5:
         return table
     part_rank, number = timeline.parts(cells.filter(loose))
     loose[loose] = found = part_rank > 0
-    if found.sum() < 3:
+    if not found.any():
         return table
     years = timeline.carried(cells, rank > 0).filter(loose)
-    if not years[0].as_py():
+    years = pc.if_else(pc.equal(years, ""), pa.scalar(title, years.type), years)
+    if not timeline.ranks(years[:1])[0]:
         raise InputError(f"{table.grid.labels(np.flatnonzero(loose)[:1])} has no year above it. Give it one.")
     joined = timeline.with_years(years, part_rank[found], number[found])
     table = table.with_column(time, pc.replace_with_mask(cells, pa.array(loose), joined))
@@ -92,20 +94,42 @@ def _with_years(table: Table, time: int) -> Table:
 
 
 def _without_labels(table: Table, time: int, keys: list[int], title: str) -> Table:
-    """Less the rows that have words for a period. A mistyped period stays, for the calendar to refuse."""
+    """Less the rows that have words for a period: totals, headings, and the odd ones out."""
     grid = table.grid
     label = grid.kinds[time] == WORD
-    cells = grid.columns[time].filter(label)
-    label[label] = wordy = timeline.ranks(cells) == 0
-    cells = cells.filter(wordy)
-    total, odd = np.zeros((2, len(grid)), bool)
-    total[label] = is_total(as_series(cells))
-    odd[label] = ~matches(cells, r"\d") & ~as_series(cells).duplicated(keep=False).to_numpy()
-    heading = (grid.filled == 1) & (label | (grid.kinds[time] == EMPTY)) & (grid.kinds == WORD).any(axis=0)
-    total, odd = total & ~heading, odd & ~heading & ~total
-    table = table.without(total, "as a total, not a period")
-    table = table.without(odd[~total], "as no period", warning=True)
-    return with_sections(table, heading[~total & ~odd], keys, title)
+    label[label] = timeline.ranks(grid.columns[time].filter(label)) == 0
+    lone = (grid.filled == 1) & (label | ((grid.kinds[time] == EMPTY) & (grid.kinds == WORD).any(axis=0)))
+    total = label & ~lone
+    total[total] = is_total(as_series(grid.columns[time].filter(total)))
+    odd = _odd_ones(grid.columns[time], label & ~lone & ~total, ~label & (grid.kinds[time] != EMPTY))
+    table = table.without(total, "as a total, not a period").without(
+        odd[~total], "as no period", warning=True
+    )
+    heading = lone & label
+    heading[lone] |= matches(grid.columns[0].filter(lone), PROSE)  # and not a case that has only its id
+    left = ~total & ~odd
+    return with_sections(table, lone[left], keys, title) or table.without(
+        heading[left], "rows with only a label"
+    )
+
+
+def _odd_ones(cells: pa.Array, label: Bools, dated: Bools) -> Bools:
+    """Labels such as `Weights` before the periods, `Change` after them, or `TQ` among years.
+
+    What may be a mistyped period is not among them: it stays, for the calendar to refuse.
+    """
+    if not label.any() or not dated.any():
+        return np.zeros(len(label), bool)
+    rows, (first, last) = np.flatnonzero(label), np.flatnonzero(dated)[[0, -1]]
+    texts = pa.concat_arrays([cells.take(rows), cells[last : last + 1]])
+    shapes = pc.replace_substring_regex(pc.replace_substring_regex(texts, r"\pL+", "a"), r"\d+", "0")
+    unlike = np.array(pc.not_equal(shapes[:-1], shapes[-1]))
+    single = ~as_series(texts[:-1]).duplicated(keep=False).to_numpy() & ~matches(texts[:-1], r"\d")
+    odd = label.copy()
+    odd[rows] = unlike & (
+        (rows < first) | (rows > last) | (single & (timeline.ranks(texts[-1:])[0] < timeline.FINE))
+    )
+    return odd
 
 
 def _without_yearly_rows(table: Table, time: int) -> Table:

@@ -62,9 +62,13 @@ class Grid:
         if not isinstance(which, slice) and which.any():
             start, count = int(which.argmax()), int(which.sum())
             which = slice(start, start + count) if which[start : start + count].all() else which
-        picks = which if isinstance(which, slice) else pa.array(which)
+        return self.take(which if isinstance(which, slice) else np.flatnonzero(which))
+
+    def take(self, which: Ints | slice) -> "Grid":
+        """The rows at these positions."""
+        picks = None if isinstance(which, slice) else pa.array(which)
         return Grid(
-            [column[picks] if isinstance(picks, slice) else column.filter(picks) for column in self.columns],
+            [column[which] if picks is None else column.take(picks) for column in self.columns],
             self.rows[which],
             self.kinds[:, which],
             None if self.numbers is None else self.numbers[:, which],

@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections import Counter
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
 
+from kernelcast.core.arrays import Bools
 from kernelcast.core.errors import listing
 from kernelcast.core.notes import note
 from kernelcast.io.grid import EMPTY, TEXT, Grid
@@ -36,7 +38,7 @@ def is_units(cells: list[str]) -> bool:
     return bool(filled) and sum(bool(_UNITS.fullmatch(cell)) for cell in filled) > 0.75 * len(filled)
 
 
-def column_names(header: Rows, time: int | None) -> list[str]:
+def column_names(header: Rows, time: int | None, valued: Bools) -> list[str]:
     """A name for each column, "" where there is none.
 
     One row may name them all. Failing that, a column takes its lowest label and, if another has the same, the
@@ -45,11 +47,20 @@ def column_names(header: Rows, time: int | None) -> list[str]:
     corner = time or 0
     named = [row for row in header if not _is_units_row(row, corner)] or header[:1]
     whole = [row for row in named if _names_all(row, corner)]
+    if over_time := [row for row in whole if _OVER_TIME.fullmatch(folded(row[corner]))]:
+        return over_time[-1]
+    if time is not None and len(named) > 1 and (names := _from_attributes(named, time, valued)):
+        return names
     if whole:
-        return whole[-1] if time is None else _best_row(whole, time)
-    lowest = [next(filter(None, reversed(labels)), "") for labels in zip(*named, strict=True)]
+        return whole[-1]
+    lowest = lowest_labels(named)
     counts = Counter(lowest)
     return [path if counts[name] > 1 else name for name, path in zip(lowest, paths(header), strict=True)]
+
+
+def lowest_labels(header: Rows) -> list[str]:
+    """Each column's last label, "" where there is none."""
+    return [next(filter(None, reversed(labels)), "") for labels in zip(*header, strict=True)]
 
 
 def paths(header: Rows) -> list[str]:
@@ -91,24 +102,16 @@ def _names_all(row: list[str], corner: int) -> bool:
     return all(others) and len(set(others)) == len(others)
 
 
-def _best_row(whole: Rows, time: int) -> list[str]:
-    """Of the rows that name every column, the one that also names the periods.
-
-    Where the time column labels the rows instead (Title, Unit, Series ID), it is that of the codes or titles.
-    """
-    over_time, codes, titles = (
-        [row for row in whole if pattern.fullmatch(folded(row[time]))]
-        for pattern in (_OVER_TIME, _CODE, _TITLE)
-    )
-    if over_time or len(whole) == 1 or not (codes or titles):
-        return (over_time or whole)[-1]
-    names = ["" if j == time else name for j, name in enumerate((codes or titles)[0])]
-    if codes:
-        meanings = zip(names, (titles or whole)[0], strict=True)
-        note(
-            f"Columns are named by their codes: {listing(f'{a} is {b!r}' for a, b in meanings if a and a != b)}."
-        )
-    return names
+def _from_attributes(header: Rows, time: int, valued: Bools) -> list[str] | None:
+    """Where the time column labels the header's rows (Title, Unit, Series ID), the codes or else the titles."""
+    rows = [row for row in header if _names_all([row[time], *compress(row, valued)], 0)]
+    codes, titles = ([row for row in rows if kind.fullmatch(folded(row[time]))] for kind in (_CODE, _TITLE))
+    if not codes and not titles:
+        return None
+    chosen, first = (codes or titles)[0], (titles or rows)[0]
+    if meanings := [f"{a} is {b!r}" for a, b in compress(zip(chosen, first, strict=True), valued) if a != b]:
+        note(f"Columns are named by their codes: {listing(meanings)}.")
+    return ["" if j == time else name or first[j] for j, name in enumerate(chosen)]
 
 
 def header_rows(above: Grid) -> Rows:

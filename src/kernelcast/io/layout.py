@@ -11,7 +11,7 @@ from kernelcast.io.across import find_across, make_long
 from kernelcast.io.blocks import Block, repeats
 from kernelcast.io.down import tidy_cases, tidy_periods
 from kernelcast.io.grid import EMPTY, MARK, NUMBER, Grid
-from kernelcast.io.headers import Rows, column_names, distinct_names, header_rows
+from kernelcast.io.headers import Rows, column_names, distinct_names, header_rows, lowest_labels
 from kernelcast.io.table import Table
 from kernelcast.io.timeline import ranks
 
@@ -22,12 +22,10 @@ def lay_out(block: Block, *, cases: bool, keep_estimates: bool) -> Table:
     block, header = _check_fields(block, header)
     _note_margins(block)
     across = None if cases else find_across(header, block)
-    names = column_names(header, None if across else block.time)
-    if (
-        across
-    ):  # the labels' columns are named by the header's lowest words, not by what stands over the periods
-        names = [next(filter(None, reversed(labels)), "") for labels in zip(*header, strict=True)]
+    names = lowest_labels(header) if across else column_names(header, block.time, block.valued)
     table = _without_repeats(Table(names, block.body, block.time), block)
+    if not len(table.grid):
+        raise InputError("There are no rows of data in it.")
     titles = np.flatnonzero(block.above.filled == 1)
     title = block.above.label(titles[-1]) if len(titles) else ""
     if across:

@@ -78,17 +78,17 @@ def fill_labels(table: Table, keys: list[int], candidates: list[int]) -> Table:
     return table
 
 
-def with_sections(table: Table, headings: Bools, keys: list[int], title: str) -> Table:
-    """Without the rows that only head a section. If rows under different ones are alike, they become a column."""
+def with_sections(table: Table, headings: Bools, keys: list[int], title: str) -> Table | None:
+    """With the rows that head sections as a first column, if rows under different ones are otherwise alike."""
     if not headings.any():
-        return table
+        return None
     grid, body = table.grid, table.grid.keep(~headings)
     heads = grid.keep(headings)
     names = pa.array([title, *(heads.label(i) for i in range(len(heads)))], grid.columns[0].type)
     sections = names.take(np.cumsum(headings)[~headings])
     labels = [body.columns[j] for j in keys]
     if _repeated([sections, *labels], len(body)) == _repeated(labels, len(body)):
-        return table.without(headings, "rows that hold only a heading")
+        return None
     note(f"Headings such as {grid.labels(np.flatnonzero(headings)[:1])} are in a new column, 'section'.")
     return Table(
         ["section", *table.names],

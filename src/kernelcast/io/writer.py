@@ -1,5 +1,6 @@
 """Tables and text to disk, whole or not at all."""
 
+import codecs
 import datetime as dt
 import json
 import os
@@ -11,18 +12,29 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.api.types import infer_dtype
 
 from kernelcast.core.errors import InputError, listing
 from kernelcast.core.notes import note
 from kernelcast.io.disk import PathLike, replacing
+from kernelcast.tables.cells import as_arrow, distinct, matches
 
 TABLE_SUFFIXES = (".csv", ".xlsx", ".parquet", ".json")
 SHEET_ROWS = 1_048_575  # under the header
+_CSV_ROWS = 2**17  # written at once
+_TEXT = pa.large_string()
 _CELL_CHARACTERS = 32_767
 _FIRST_SHEET_DAY = pd.Timestamp("1900-03-01")  # spreadsheets disagree about earlier dates
 # A sign before a plain number, or with nothing after it, starts no formula.
 _FORMULA = re.compile(r"\s*(?![+-][\d.,]*(?:\d[eE][+-]?\d+)?%?\Z)[=+\-@].", re.DOTALL)
+
+
+_ESCAPES: list[tuple[str, Callable[[str], str]]] = [
+    (r"^\s*[=+\-@]", lambda text: "'" * bool(_FORMULA.match(text)) + text),
+    (r'[,"\r\n]', lambda text: '"' + text.replace('"', '""') + '"'),
+]
 
 
 def check_output(
@@ -81,27 +93,35 @@ def _split_note(rows: int) -> str:
     return f"{rows:,} rows do not fit on one worksheet, so the workbook has {-(-rows // SHEET_ROWS)}."
 
 
-def _escape(text: str) -> str:
-    return "'" + text if _FORMULA.match(text) else text
-
-
 def _write_csv(table: pd.DataFrame, file: BinaryIO) -> None:
-    table = table.copy(deep=False)
-    texts = list(table.columns)
-    for name in [name for name, dtype in table.dtypes.items() if dtype.kind in "OU"]:
-        distinct = [value for value in table[name].unique().tolist() if isinstance(value, str)]
-        texts += distinct
-        if formulas := {text: "'" + text for text in filter(_FORMULA.match, distinct)}:
-            column = table[name].astype(object)
-            table[name] = column.mask(column.isin(formulas), column.map(formulas))
-    everything = "".join(texts)
-    table.to_csv(
-        file,
-        index=False,
-        header=[_escape(name) for name in table.columns],
-        encoding="utf-8" if everything.isascii() else "utf-8-sig",  # Excel needs the mark to show accents
-        lineterminator="\r\n" if "\r" in everything else "\n",  # only what ends a line gets quoted
-    )
+    """Arrow's own writer puts all text in quotes, so the lines are joined here."""
+    header = _fields(pd.Series(table.columns, dtype=object))
+    columns = [_fields(column) for _, column in table.items()]
+    if not all(pc.all(pc.string_is_ascii(cells), min_count=0).as_py() for cells in (header, *columns)):
+        file.write(codecs.BOM_UTF8)  # Excel needs it to show accents
+    file.write(",".join(header.to_pylist()).encode() + b"\n")
+    comma, newline, nothing = (pa.scalar(text, _TEXT) for text in (",", "\n", '""' * (len(columns) == 1)))
+    for start in range(0, len(table) if columns else 0, _CSV_ROWS):
+        block = [cells[start : start + _CSV_ROWS].fill_null(nothing) for cells in columns]
+        lines = pc.binary_join_element_wise(*block, comma)
+        file.write(
+            pc.binary_join(pa.LargeListArray.from_arrays([0, len(lines)], lines), newline)[0].as_buffer()
+        )
+        file.write(b"\n")
+
+
+def _fields(column: pd.Series) -> pa.Array:
+    """A column as CSV fields, null where it is missing. Each distinct text is formatted once."""
+    if column.dtype.kind in "iuf" and isinstance(column.dtype, np.dtype):
+        return pa.array(column.to_numpy(), from_pandas=True).cast(_TEXT)
+    codes, values = distinct(column)
+    text = as_arrow(values if values.inferred_type == "string" else values.astype(str))
+    for pattern, changed in _ESCAPES:
+        if (found := matches(text, pattern)).any():
+            text = pc.replace_with_mask(
+                text, found, pa.array(map(changed, text.filter(found).to_pylist()), _TEXT)
+            )
+    return text.take(pa.array(codes, mask=codes < 0))
 
 
 def _write_parquet(table: pd.DataFrame, file: BinaryIO) -> None:
