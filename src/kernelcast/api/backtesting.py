@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from kernelcast.api.fitted import read
 from kernelcast.api.forecaster import Forecaster, Levels
 from kernelcast.core.errors import InputError
 from kernelcast.core.notes import collect
@@ -78,7 +79,7 @@ def backtest(
         )
     levels, plan = check_levels(level), Windows(windows, step, window_length, projected)
     with collect() as notes, single_blas():
-        histories, own = model.read(history, future, measures)
+        histories, own = read(model, history, future, measures)
         tested = run_backtest(
             histories, own, model, [models] if isinstance(models, str) else models, plan, levels
         )

@@ -2,39 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
-from typing import Any, Self
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-
+from kernelcast.api import fitted
+from kernelcast.api.fitted import FittedForecaster
 from kernelcast.api.plan import Plan
 from kernelcast.core.errors import InputError
 from kernelcast.core.notes import collect, note
-from kernelcast.core.stored import stored
-from kernelcast.core.threads import single_blas
-from kernelcast.forecast.encoding import check_signs
-from kernelcast.forecast.engine import Trained, train
-from kernelcast.forecast.future import check_columns, with_future
-from kernelcast.forecast.history import History
-from kernelcast.forecast.intake import read_histories, read_newer
 from kernelcast.forecast.outlook import check_levels
-from kernelcast.forecast.settings import Settings, several
-from kernelcast.planning.measures import Measures, net_of, read_measures
-from kernelcast.planning.result import make_result
-from kernelcast.tables.frames import kind_of, to_pandas
+from kernelcast.forecast.settings import Settings
+from kernelcast.tables.frames import kind_of
+
+if TYPE_CHECKING:
+    from kernelcast.api.cluster import Spread
 
 Levels = float | Sequence[float] | None
-
-
-@stored("forecaster")
-class FittedForecaster:
-    """All that a saved forecaster holds. The lists have an entry for each target."""
-
-    settings: Settings
-    histories: list[History]
-    trained: list[Trained]
-    measures: list[Measures | None]
-    kind: str  # of the frame that was fitted
-    notes: list[str]
 
 
 class Forecaster(Settings):
@@ -70,27 +53,38 @@ class Forecaster(Settings):
     """
 
     state_: FittedForecaster
+    _cluster: "tuple[Spread, Any] | None" = None  # the history and the future of a fit on a Dask frame
 
     def fit(self, history: Any, future: Any = None, measures: Any = None) -> Self:
-        """Tune and fit on a pandas, polars or Arrow frame.
+        """Tune and fit on a pandas, polars, Arrow or Dask frame.
 
         `future` holds the drivers' future values; rows at the end of `history` with an empty target do the
         same. `measures` is a table of costed changes, past or future.
         """
-        with collect() as notes, single_blas():
-            histories, own = self.read(history, future, measures)
-            trained: list[Trained] = []
-            for one, its in zip(histories, own, strict=True):
-                trained.append(train(net_of(one, its), self, trained[0].trials.backs if trained else None))
-        self.state_ = FittedForecaster(
-            self._settled(histories), histories, trained, own, kind_of(history), notes
-        )
+        if not _is_dask(history):
+            self.state_, self._cluster = fitted.fit(self, history, future, measures), None
+            return self
+        panel = self._spread(history, measures)
+        sample = panel.sample()
+        if panel.share < 1:
+            note(
+                f"The model is fitted on a sample of the series, {len(sample):,} rows; counts in notes are of those."
+            )
+        state = fitted.fit(self, sample, None if future is None else panel.sample(future), None)
+        self.state_, self._cluster = state.without_history(), (panel, future)
         return self
 
     def predict(
         self, future: Any = None, level: Levels = (80, 95), *, history: Any = None, measures: Any = None
     ) -> Any:
-        """The forecast table: `plan(...).table`."""
+        """The forecast table, `plan(...).table`; for a Dask history, a lazy Dask frame."""
+        if _is_dask(history):
+            return self._on_cluster(self._spread(history, measures), future, check_levels(level), None)
+        if history is None and self._cluster and measures is None:
+            panel, known = self._cluster
+            return self._on_cluster(
+                panel, known if future is None else future, check_levels(level), self.as_of
+            )
         return self.plan(future, level, history=history, measures=measures).table
 
     def plan(
@@ -108,46 +102,20 @@ class Forecaster(Settings):
         the intervals, in percent. `history` is newer data, which is used without tuning again. `measures` and
         `hierarchy` replace those of the fit.
         """
-        if not hasattr(self, "state_"):
-            raise InputError("This Forecaster is not fitted yet: call fit first.")
-        state, levels = self.state_, check_levels(level)
-        settings = replace(
-            state.settings, n_jobs=self.n_jobs, hierarchy=self.hierarchy if hierarchy is None else hierarchy
-        )
-        histories, own, kind = state.histories, state.measures, state.kind
-        with collect() as notes, single_blas():
-            if history is not None:
-                moving = replace(settings, as_of="each" if settings.as_of == "each" else None)
-                histories, kind = read_newer(to_pandas(history), moving, histories), kind_of(history)
-            histories = _with_future(histories, future, settings)
-            if measures is not None:
-                own = list(read_measures(to_pandas(measures), histories, settings))
-            since_fit = int(histories[0].origins.max() - state.histories[0].origins.max())
-            result = make_result(histories, state.trained, own, settings, levels, since_fit)
-        return Plan(result, kind, list(dict.fromkeys([*(state.notes if history is None else []), *notes])))
-
-    def read(
-        self, history: Any, future: Any = None, measures: Any = None
-    ) -> tuple[list[History], list[Measures | None]]:
-        """Check and type the tables as `fit` does, without fitting: each target's history and measures."""
-        histories = read_histories(to_pandas(history), self, None if future is None else to_pandas(future))
-        check_signs(histories, self)
-        histories = _with_future(histories, future, self)
-        if measures is None:
-            return histories, [None] * len(histories)
-        return histories, list(read_measures(to_pandas(measures), histories, self))
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The settings by name, as scikit-learn's `clone` reads them."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        state = self._state()
+        if hierarchy is not None:
+            state = replace(state, settings=replace(state.settings, hierarchy=hierarchy))
+        with collect() as notes:
+            result = state.result(check_levels(level), future, history, measures)
+        if history is None:
+            return Plan(result, state.kind, list(dict.fromkeys([*state.notes, *notes])))
+        return Plan(result, kind_of(history), notes)
 
     @classmethod
-    def from_state(cls, state: FittedForecaster, n_jobs: int | None = -1) -> Self:
-        """The forecaster that a model file holds."""
-        model = cls(
-            **{field.name: getattr(state.settings, field.name) for field in fields(Settings)}
-            | {"n_jobs": n_jobs}
-        )
+    def from_state(cls, state: FittedForecaster, **changes: Any) -> Self:
+        """The forecaster that a model file holds, with `changes` to settings that do not affect the fit."""
+        state = replace(state, settings=replace(state.settings, **changes))
+        model = cls(**state.settings.get_params())
         model.state_ = state
         return model
 
@@ -159,37 +127,33 @@ class Forecaster(Settings):
         ]
         return f"Forecaster({', '.join(changed)})"
 
-    def _settled(self, histories: list[History]) -> Settings:
-        """The settings with the columns that were found, as plain values that a model file can hold."""
-        first = histories[0]
-        targets = [history.target for history in histories][: -1 if self.total else None]
-        if self.drivers is None and not any(history.inputs for history in histories):
-            drivers = None
-        else:
-            drivers = {
-                history.target: [kind.name for kind in history.inputs]
-                for history in histories[: len(targets)]
-            }
-        if self.as_of is not None and len(first.ahead.get("", ())):
-            note("The drivers' values after the origin are taken from the table.")
-        found = {
-            "time": first.time if self.time is None else self.time,
-            "target": targets,
-            "id": list(first.keys.names),
-            "drivers": drivers,
-            "season": None if self.season is None else np.array(several(self.season)).tolist(),
-            "as_of": None if self.as_of is None else str(self.as_of),
-            "since": None if self.since is None else str(self.since),
-            "ignore": [str(text) for text in several(self.ignore)] or None,
-            "categorical": several(self.categorical) or None,
-            "signs": dict(self.signs) if self.signs else None,
-        }
-        return Settings(**self.get_params() | found)
+    def _state(self) -> FittedForecaster:
+        if not hasattr(self, "state_"):
+            raise InputError("This Forecaster is not fitted yet: call fit first.")
+        return self.state_
+
+    def _spread(self, history: Any, measures: Any) -> "Spread":
+        from kernelcast.api.cluster import spread
+
+        if measures is not None:
+            raise InputError("Measures need the whole panel in one process, not a Dask frame.")
+        return spread(history, self)
+
+    def _on_cluster(self, panel: "Spread", future: Any, levels: list[float], as_of: Any) -> Any:
+        """Every partition gets the origin of the whole panel. A few series, forecast here, show the table's columns."""
+        state = self._state().without_history()
+        calendar = state.histories[0].calendar
+        if state.settings.as_of == "each":
+            as_of = "each"
+        elif as_of is None:
+            as_of = str(
+                calendar.names(calendar.positions(panel.periods, self.date_order).max(keepdims=True))[0]
+            )
+        forecast = partial(state.partition, levels, as_of)
+        few = replace(panel, share=panel.few)
+        meta = forecast(few.sample(), None if future is None else few.sample(future)).iloc[:0]
+        return panel.predict(forecast, future, meta)
 
 
-def _with_future(histories: list[History], future: Any, settings: Settings) -> list[History]:
-    if future is None:
-        return histories
-    frame = to_pandas(future)
-    check_columns(frame, histories, settings)
-    return [with_future(history, frame, settings) for history in histories]
+def _is_dask(frame: Any) -> bool:
+    return hasattr(frame, "__dask_graph__")

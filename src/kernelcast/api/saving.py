@@ -4,7 +4,8 @@ from importlib import import_module
 from pkgutil import walk_packages
 from typing import TYPE_CHECKING
 
-from kernelcast.api.forecaster import FittedForecaster, Forecaster
+from kernelcast.api.fitted import FittedForecaster
+from kernelcast.api.forecaster import Forecaster
 from kernelcast.core.errors import InputError
 from kernelcast.io.disk import PathLike
 from kernelcast.io.model_file import read_model, write_model
@@ -30,7 +31,7 @@ def load(path: PathLike) -> "Forecaster | RiskModel":
         import_module(module.name)
     state = read_model(path)
     if isinstance(state, FittedForecaster):
-        return Forecaster.from_state(state)
+        return Forecaster.from_state(state, n_jobs=-1)
     if isinstance(state, FittedRisk):
         return RiskModel.from_state(state)
     raise InputError(f"{path} holds neither a forecaster nor a risk model.")

@@ -1,6 +1,5 @@
 """kernelcast predict"""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -50,9 +49,8 @@ def predict(
         return
     if top is not None:
         raise InputError(f"--top is for risk models, and {model} is a forecaster.")
-    saved = loaded.state_.settings
-    styles = {"decimal": decimal or saved.decimal, "date_order": date_order or saved.date_order}
-    forecaster = kc.Forecaster.from_state(replace(loaded.state_, settings=replace(saved, **styles)), jobs)
+    styles = {"decimal": decimal or loaded.decimal, "date_order": date_order or loaded.date_order}
+    forecaster = kc.Forecaster.from_state(loaded.state_, n_jobs=jobs, **styles)
     plan = forecaster.plan(
         read_series(future, forecaster),
         numbers(level, "--level"),

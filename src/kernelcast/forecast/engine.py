@@ -35,6 +35,11 @@ def train(history: History, settings: Settings, backs: Ints | None = None) -> Tr
     encoding = learn_encoding(history, settings)
     _check_drivers(model, encoding, settings)
     grid = _with_seasons(lay_out(history, settings, encoding, history.calendar.seasons), settings)
+    if grid.ended.all():
+        last = history.calendar.names(grid.panel.ends.max(keepdims=True))[0]
+        raise InputError(
+            f"Every series of {history.target} ended by {last}, long before the forecast's origin."
+        )
     check_gaps(history, grid, settings)
     panel, task = grid.panel, task_of(settings)
     rows = int(np.add.reduceat(~np.isnan(panel.values), panel.offsets[:-1], dtype=int).max())

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelcast.core.arrays import Bools, Floats, Ints
-from kernelcast.core.errors import InputError, listing
+from kernelcast.core.errors import listing
 from kernelcast.core.notes import muted, note
 from kernelcast.forecast.engine import Trained, task_of
 from kernelcast.forecast.future import future_cells
@@ -61,6 +61,8 @@ class Foresight:
         return panel
 
     def foresee(self, scenario: str) -> Foreseen:
+        if not len(self.live):
+            return self._nothing()
         future, projected = self._future(scenario)
         made, extra = self._averaged(future) if projected else (self.predict(self.panel, future), 0.0)
         errors, steps = self.trained.errors, np.arange(1, self.settings.horizon + 1)
@@ -77,6 +79,12 @@ class Foresight:
         used = np.asarray(made.used).astype(object)
         models = self._spread_out(np.where(used == "", self.settings.model_name, used), "none")
         return Foreseen(outlook, models, self._statuses(used, projected), future)
+
+    def _nothing(self) -> Foreseen:
+        """For a history whose series have all ended."""
+        blank, none = np.full((len(self.history.keys), self.settings.horizon), np.nan), np.empty(0, object)
+        outlook = Outlook(blank, blank, blank, blank, blank, self.trained.errors)
+        return Foreseen(outlook, self._spread_out(none, "none"), self._statuses(none, []), blank[:0, :, None])
 
     def _future(self, scenario: str) -> tuple[Floats, list[str]]:
         """The drivers by (series, step, driver), NaN for those to project, and the names of those."""
@@ -163,11 +171,6 @@ class Foresight:
 def face(trained: Trained, history: History, settings: Settings) -> Foresight:
     grid = lay_out(history, settings, trained.encoding, trained.seasons)
     live = np.flatnonzero(~grid.ended)
-    if not len(live):
-        last = history.calendar.names(grid.panel.ends.max(keepdims=True))[0]
-        raise InputError(
-            f"Every series of {history.target} ended by {last}, long before the forecast's origin."
-        )
     if ended := int(grid.ended.sum()):
         note(f"{ended:,} series ended long before the others, and so get no forecast.")
     panel, lags = grid.panel.take(live) if ended else grid.panel, grid.lags[live]

@@ -38,9 +38,7 @@ class _Sheet:
     scenario: Any  # the column, if there is one
 
 
-def read_histories(
-    frame: pd.DataFrame, settings: Settings, future: pd.DataFrame | None = None, infer: bool = True
-) -> list[History]:
+def read_histories(frame: pd.DataFrame, settings: Settings, future: pd.DataFrame | None) -> list[History]:
     """A history for each target. Drivers that are not named are inferred from `future` or the last rows."""
     sheet = _read_sheet(frame, settings, None)
     frame, targets = sheet.frame, list(sheet.targets)
@@ -54,7 +52,7 @@ def read_histories(
     others = [name for name in frame.columns if name not in roles]
     drivers = columns.named_drivers(frame, settings, targets)
     if drivers is None:
-        drivers = {target: _infer(sheet, target, others, future) if infer else [] for target in targets}
+        drivers = {target: _infer(sheet, target, others, future) for target in targets}
     used = {name for names in drivers.values() for name in names}
     if clashes := [name for name in used if name in (sheet.time, *targets)]:
         raise InputError(f"{listing(clashes)} cannot be a driver, as it is the time or a target.")
@@ -93,7 +91,8 @@ def _joined(old: History, new: History) -> History:
     return replace(new, rows=rows.take(np.argsort(rows.owners, kind="stable")))
 
 
-def _read_sheet(frame: pd.DataFrame, settings: Settings, calendar: Calendar | None) -> _Sheet:
+def find_roles(frame: pd.DataFrame, settings: Settings) -> tuple[pd.DataFrame, Any, list[Any], list[Any]]:
+    """The table with its time in one column, and the labels of the time, the ids and the targets."""
     if frame.empty:
         raise InputError("The table has no rows.")
     ids = ["unique_id"] if settings.id is None and "unique_id" in frame else settings.id
@@ -108,8 +107,16 @@ def _read_sheet(frame: pd.DataFrame, settings: Settings, calendar: Calendar | No
         targets = [find_target(frame, None, [time, *ids, *total, *named[None]])]
     if len({time, *ids, *targets, *total}) <= len(ids) + len(targets) + len(total):
         raise InputError("The time, the ids, the targets and the total must all be different columns.")
+    return frame, time, ids, targets
+
+
+def _read_sheet(frame: pd.DataFrame, settings: Settings, calendar: Calendar | None) -> _Sheet:
+    frame, time, ids, targets = find_roles(frame, settings)
+    total = columns.find_columns(frame, settings.total, "total")
     if settings.freq:
-        frame = resample(frame, time, ids, [*targets, *total], settings.freq, settings.date_order)
+        frame = resample(
+            frame, time, ids, [*targets, *total], settings.freq, settings.date_order, settings.decimal
+        )
     keys, owners = read_keys(frame, ids)
     if calendar is None:
         calendar, positions = infer_calendar(frame[time], owners, settings.date_order)
@@ -176,13 +183,14 @@ def _history(sheet: _Sheet, target: Any, cells: list[tuple[Input, Floats]], sett
     later = sheet.positions > sheet.origins[sheet.owners]
     lines = np.flatnonzero(~later)
     if later.any():
-        scenarios = None if sheet.scenario is None else sheet.frame[sheet.scenario][later]
-        unknown = replace(rows.take(later), values=np.full(later.sum(), np.nan))
-        history = replace(history, ahead=by_scenario(history, unknown, scenarios) if inputs else {})
         rows = rows.take(lines)
     if not is_sorted(rows):
         order = np.lexsort((rows.positions, rows.owners))
         rows = _merge_duplicates(rows.take(order), lines[order], sheet, history, settings.duplicates)
+    if later.any() and inputs:
+        scenarios = None if sheet.scenario is None else sheet.frame[sheet.scenario][later]
+        ahead = replace(history.rows.take(later), values=np.full(later.sum(), np.nan))
+        history = replace(history, ahead=by_scenario(history, ahead, scenarios))
     return replace(history, rows=rows)
 
 

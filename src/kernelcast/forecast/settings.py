@@ -1,7 +1,7 @@
 """Everything that a user can say about their table and the forecast they want."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, fields
 from numbers import Integral
 from typing import Any
 
@@ -72,6 +72,10 @@ class Settings:
     @property
     def model_name(self) -> str:
         return self.model if isinstance(self.model, str) else type(self.model).__name__
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The settings by name, as scikit-learn's `clone` reads them."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
 def several(value: Any) -> list[Any]:
