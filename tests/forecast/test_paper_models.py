@@ -8,6 +8,7 @@ import pytest
 from scipy.signal import lfilter
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import LinearRegression
+from sklearn.neighbors import KNeighborsRegressor
 
 from kernelcast.core.errors import InputError
 from kernelcast.core.notes import collect
@@ -136,6 +137,19 @@ def test_the_papers_design_on_levels_cannot_follow_a_trend():
     y, x = economy(40)
     on_levels, on_growth = (forecast("ols-rbf", [y[:30]], 10, [x], preset=p)[0, -1] for p in ("paper", None))
     assert on_levels < y[29] < 0.8 * on_growth
+
+
+def test_the_papers_design_refuses_signs():
+    y, x = economy()
+    with pytest.raises(InputError, match="sign"):
+        forecast("svr", [y[:30]], drivers=[x], sign=1, preset="paper")
+
+
+def test_a_regressor_is_not_given_too_few_rows():
+    with collect() as notes:
+        found = forecast(regressor_model(KNeighborsRegressor()), [np.array([1, 2.1, 2.9, 4.1, 5])], 2)
+    np.testing.assert_allclose(found[0], [6, 7], atol=0.1)
+    assert "too few" in notes[0]
 
 
 def test_a_regressor_is_cloned_and_seeded():

@@ -23,10 +23,12 @@ _WEAK = 0.1  # AIS drops a unit that has less than this share of the median meri
 
 @dataclass(frozen=True)
 class Immune:
-    population: int = 20
+    """The default ratios come from a Taguchi design, in which a larger population made no difference."""
+
+    population: int = 10
     generations: int = 200
-    clone_ratio: float = 0.1
-    recruit_ratio: float = 0.06
+    clone_ratio: float = 0.25
+    recruit_ratio: float = 0.12
     first_recruits: int | None = None  # None starts with every unit
     patience: int | None = 8  # generations without progress before it stops; None runs them all
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from kernelcast.core.arrays import Floats
+from kernelcast.core.notes import note
 from kernelcast.forecast.model import Model, Task
 from kernelcast.forecast.models.windows import Learner, Regressor, fit_windowed
 from kernelcast.search.driver import minimise
@@ -16,12 +17,15 @@ from kernelcast.training.svr_network import origins, plainest, tuned_svr
 from kernelcast.training.workspace import LssvrWorkspace
 
 
-def _model(learn: Learner, most: int) -> Model:
+_LEAST_EXAMPLES = 10  # for a regressor of unknown needs: five folds of two rows
+
+
+def _model(learn: Learner, most: int = 20_000) -> Model:
     return Model(partial(fit_windowed, learn=learn, most=most), drivers="optional", signs=True)
 
 
 def _fitness(task: Task) -> str:
-    return "radius-margin" if task.preset else "error"
+    return "radius-margin" if task.preset in ("paper", "radius-margin") else "error"
 
 
 def _network(trainer: str, x: Floats, y: Floats, task: Task) -> Regressor:
@@ -44,7 +48,12 @@ def regressor_model(estimator: Any) -> Model:
     """A forecaster on a clone of a scikit-learn regressor. An unset `random_state` takes the run's seed."""
     from sklearn.base import clone
 
-    def learn(x: Floats, y: Floats, task: Task) -> Regressor:
+    def learn(x: Floats, y: Floats, task: Task) -> Regressor | None:
+        if len(x) < _LEAST_EXAMPLES:
+            note(
+                f"{len(x)} periods are too few to train {type(estimator).__name__} on, so it adds nothing to the trend."
+            )
+            return None
         fresh = clone(estimator)
         unset = [
             name
@@ -53,12 +62,12 @@ def regressor_model(estimator: Any) -> Model:
         ]
         return fresh.set_params(**dict.fromkeys(unset, task.seed)).fit(x, y)
 
-    return _model(learn, 20_000)
+    return _model(learn)
 
 
-GA_SVR_RBF = _model(partial(_network, "svr"), 20_000)
-VIS_RBF = _model(partial(_network, "vis"), 20_000)
-AIS_RBF = _model(partial(_network, "ais"), 20_000)
-OLS_RBF = _model(partial(_network, "ols"), 3000)
+GA_SVR_RBF = _model(partial(_network, "svr"))
+VIS_RBF = _model(partial(_network, "vis"))
+AIS_RBF = _model(partial(_network, "ais"))
+OLS_RBF = _model(partial(_network, "ols"))
 SVR = _model(_svr, 2000)
 LSSVR = _model(_lssvr, 1000)

@@ -12,6 +12,7 @@ from typing import Protocol
 import numpy as np
 
 from kernelcast.core.arrays import Bools, Floats, Ints
+from kernelcast.core.errors import InputError
 from kernelcast.core.stored import stored
 from kernelcast.forecast.model import Prediction, Task
 from kernelcast.forecast.models.remainder import LEAST_ROWS, changes, driver_levels, remainder, series_means
@@ -26,7 +27,7 @@ class Regressor(Protocol):
     def predict(self, x: Floats) -> Floats: ...
 
 
-Learner = Callable[[Floats, Floats, Task], Regressor]  # from examples, oldest first
+Learner = Callable[[Floats, Floats, Task], Regressor | None]  # from examples, oldest first
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Windowed:
     low: Floats  # inputs are held between `low` and `high`, then multiplied by `scale`
     high: Floats
     scale: Floats
-    regressor: Regressor | None  # None if no series moved
+    regressor: Regressor | None  # None if there was nothing to learn from
     noise: float = 0.0  # the variance of its errors
 
     def predict(self, panel: Panel, future: Floats, n_jobs: int | None) -> Prediction:
@@ -78,6 +79,10 @@ class Windowed:
 def fit_windowed(panel: Panel, task: Task, learn: Learner, most: int) -> Windowed:
     """Learn from up to `most` of the panel's periods."""
     levels, rng = task.preset == "paper", np.random.default_rng(task.seed)
+    if levels and any(column.sign for column in panel.columns):
+        raise InputError(
+            "The papers' design on levels cannot obey a driver's sign. Drop the signs or the preset."
+        )
     panel = panel.take(np.sort(rng.permutation(len(panel))[:most]))
     scaled = (_levels if levels else _growth)(panel, np.zeros((len(panel), 0, len(panel.columns))))
     panel, reading = scaled.panel, _reading(scaled.panel, levels)
@@ -100,7 +105,7 @@ def fit_windowed(panel: Panel, task: Task, learn: Learner, most: int) -> Windowe
             block *= weight / np.sqrt(max(1, np.count_nonzero(block)))
     x, y = (np.round(values / _GRID) * _GRID for values in (np.clip(x, low, high) * scale, y))
     regressor = learn(x, y, task)
-    noise = float(np.mean(np.square(y - np.ravel(regressor.predict(x)))))
+    noise = 0.0 if regressor is None else float(np.mean(np.square(y - np.ravel(regressor.predict(x)))))
     return Windowed(levels, reading, low, high, scale, regressor, noise)
 
 
