@@ -71,8 +71,20 @@ def test_clock_changes():
 def test_a_sum_over_an_empty_cell_is_unknown_and_keeps_its_drivers():
     frame = ones(pd.date_range("2020-01-01", "2020-03-31"), price=2.0)
     frame.loc[45:, "y"] = np.nan
-    table = resample(frame, "date", [], ["y"], "month")
+    with collect() as notes:
+        table = resample(frame, "date", [], ["y"], "month")
+    assert notes == ["Some cells of 'y' are empty, so its sum is unknown for 2020-02."]
     np.testing.assert_array_equal(table[["y", "price"]], [[31, 2], [np.nan, 2], [np.nan, 2]])
+
+
+def test_a_date_with_no_row_adds_nothing_and_is_told():
+    with collect() as notes:
+        assert summed(ones(pd.date_range("2020-01-01", "2020-02-29").delete(40)), "month")["2020-02-01"] == 28
+    assert "sums of 2020-02" in notes[0]
+
+
+def test_future_drivers_keep_a_part_period():
+    assert resample(ones(["2020-01-31"]), "date", [], [], "month")["date"].tolist() == ["2020-01"]
 
 
 def test_months_into_years():

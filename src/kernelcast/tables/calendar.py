@@ -130,12 +130,12 @@ class Calendar:
         """Each value's first tick on the grid's clock, and the first and last period dated within it."""
         start, zone = periods.ticks, self.style.zone
         if periods.offsets is not None and zone:
-            converted = to_local(start - periods.offsets, zone)
+            converted = to_local(periods.instants, zone)
             if self.grid.base == "second" or (converted % DAY == self.grid.clock).all():
                 start = converted
         end = end_of(start, periods.grain)
         if self.grid.utc:
-            utc = to_utc(start, zone) if periods.offsets is None else periods.ticks - periods.offsets
+            utc = to_utc(start, zone) if periods.offsets is None else periods.instants
             start, end = utc, utc + 1 if periods.grain == "moment" else to_utc(end, zone)
         elif periods.grain != "moment" and self.grid.base in ("day", "month"):
             start = start + self.grid.clock * (periods.grain == "day")
@@ -183,8 +183,7 @@ def infer_calendar(
     codes, periods = read_periods(column, date_order)
     check_dated(column, codes)
     grid = find_grid(periods, codes, series)
-    utc = grid.utc and periods.offsets is not None
-    positions = grid.positions(periods.ticks - periods.offsets if utc else periods.ticks)
+    positions = grid.positions(periods.instants if grid.utc else periods.ticks)
     calendar = Calendar(grid, periods.style)
     with placing(column, codes):
         check_strays(periods)

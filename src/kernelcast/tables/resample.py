@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from kernelcast.core.arrays import Bools, Ints
+from kernelcast.core.arrays import Bools, Floats, Ints
 from kernelcast.core.errors import InputError, listing, option
 from kernelcast.core.notes import note
 from kernelcast.tables.calendar import CANONICAL, Calendar, check_dated, check_strays
@@ -63,30 +63,57 @@ def resample(
     table[time] = calendar.labels(positions[rows])
     for label in frame.columns:
         if label in sums:
-            table[label] = np.bincount(groups, to_numbers(frame[label], decimal))
+            table[label] = _summed(frame[label], groups, decimal, calendar, positions[rows])
         elif label != time and label not in keys:
             table[label] = _typical(frame[label], groups, len(table), decimal)
     if not sums:
         return table
     steps = source.positions(periods.ticks)[codes]
-    partial = _incomplete(source, calendar.grid, steps, groups, series[rows], positions[rows])
+    cover = _coverage(source, calendar.grid, steps, groups, series[rows], positions[rows])
+    partial = _incomplete(cover)
     _tell_left_out(calendar, positions[rows], partial)
+    if source.base != "second":
+        _tell_short(calendar, cover[~partial])
     return table[~partial].reset_index(drop=True)
+
+
+def _summed(
+    column: pd.Series, groups: Ints, decimal: str | None, calendar: Calendar, positions: Ints
+) -> Floats:
+    numbers = to_numbers(column, decimal)
+    sums = np.bincount(groups, numbers).astype(float)
+    if (lost := np.isnan(sums) & (np.bincount(groups, ~np.isnan(numbers)) > 0)).any():
+        names = _names(calendar, positions[lost])
+        note(f"Some cells of {column.name!r} are empty, so its sum is unknown for {names}.", warning=True)
+    return sums
 
 
 def _tell_left_out(calendar: Calendar, positions: Ints, partial: Bools) -> None:
     if partial.all():
         raise InputError(f"The data covers no whole {calendar.unit}. Choose a shorter {option('freq')}.")
     if partial.any():
-        names = listing(calendar.names(np.unique(positions[partial])))
         only_some = np.isin(positions[~partial], positions[partial]).any()
         whose = " of the series that start or end there" if only_some else ""
+        names = _names(calendar, positions[partial])
         note(f"Left out{whose}, as the data covers only part of the {calendar.unit}: {names}.", warning=True)
+
+
+def _tell_short(calendar: Calendar, cover: pd.DataFrame) -> None:
+    short = cover["steady"] & (cover[["head", "tail", "within"]].sum(axis=1) > 0)
+    if short.any():
+        names = _names(calendar, cover["period"][short].to_numpy())
+        note(
+            f"Dates that have no row add nothing to the sums of {names}. To make one unknown, add an empty row."
+        )
+
+
+def _names(calendar: Calendar, positions: Ints) -> str:
+    return listing(calendar.names(ascending(positions)))
 
 
 def _as_fine_as_needed(codes: Ints, periods: Periods, target: Grid) -> tuple[Ints, Periods]:
     """On the target's clock, and to the minute. Whether a week or a longer period is whole is judged by days."""
-    ticks = periods.ticks - periods.offsets if target.utc and periods.offsets is not None else periods.ticks
+    ticks = periods.instants if target.utc else periods.ticks
     unit = DAY if target.per_year < 100 else 60
     merged, ticks = pd.factorize(ticks // unit * unit)
     return merged[codes], Periods(ticks, periods.style)
@@ -95,14 +122,12 @@ def _as_fine_as_needed(codes: Ints, periods: Periods, target: Grid) -> tuple[Int
 def _calendar(freq: str, periods: Periods) -> Calendar:
     """The calendar of the sums. Dates keep their dtype; text and numbers become canonical text."""
     typed = str(freq).strip().lower()
-    found = [
-        rest for name, (others, *rest) in _FREQUENCIES.items() if typed in (name, name + "s", *others.split())
-    ]
+    found = [entry for name, entry in _FREQUENCIES.items() if typed in (name, f"{name}s", *entry[0].split())]
     if not found:
         raise InputError(f"The frequency is {freq!r}; it must be one of {listing(_FREQUENCIES)}.")
     if periods.grain == "count":
         raise InputError(f"{option('freq')} needs dates, but the time column is a plain counter.")
-    grid, grain = found[0]
+    _, grid, grain = found[0]
     style = replace(periods.style, grain=grain)
     if grid.base == "second" and periods.offsets is not None:
         grid = replace(grid, origin=int(-periods.offsets[0] % HOUR), utc=True)
@@ -119,8 +144,7 @@ def _source(periods: Periods, calendar: Calendar, codes: Ints, series: Ints) -> 
         )
     if grid.unit == "week" and calendar.grid.base == "month":
         note(
-            f"Weeks do not fit into {calendar.unit}s: each week counts wholly where its date falls.",
-            warning=True,
+            f"Weeks do not fit into {calendar.unit}s: each counts wholly where its date falls.", warning=True
         )
     return grid
 
@@ -136,33 +160,40 @@ def _typical(column: pd.Series, groups: Ints, count: int, decimal: str | None) -
     return pd.Series(values.take(choices[first]), present).reindex(range(count))
 
 
-def _incomplete(source: Grid, target: Grid, steps: Ints, groups: Ints, owners: Ints, periods: Ints) -> Bools:
-    """Which groups are a first or last period that lacks more at its outer end than other periods do.
+def _coverage(
+    source: Grid, target: Grid, steps: Ints, groups: Ints, owners: Ints, periods: Ints
+) -> pd.DataFrame:
+    """For each group, the source steps that it lacks at its `head`, at its `tail` and `within`.
 
-    `steps` are the rows' positions on the source grid. All series share the data's two ends; one that has a row
-    for nearly every step has its own as well, where a log of occasional sales has not.
+    A `steady` series has a row for nearly every step that any has, unlike a log of occasional sales.
     """
     rows = pd.Series(steps).groupby(groups).agg(["min", "max", "size"])
-    bounds = [source.first_from(target.starts(periods + side)) - side for side in (0, 1)]
-    lacking = rows["min"].to_numpy() - bounds[0], bounds[1] - rows["max"].to_numpy()
-    seen = ascending(steps)
-    slack = (
-        4 * (np.ptp(seen) / max(len(seen) - 1, 1) - 1) if source.step < HOUR or source.base == "day" else 0
-    )
-    spans = rows.groupby(owners).agg({"min": "min", "max": "max", "size": "sum"})
-    possible = np.searchsorted(seen, spans["max"], "right") - np.searchsorted(seen, spans["min"])
-    dense = ((spans["size"] >= 0.95 * possible) & (possible > 10)).to_numpy()[owners]
-    partial = np.zeros(len(periods), bool)
-    changes = np.diff(owners) != 0
-    for lack, end, own_end in zip(
-        lacking,
-        (periods.min(), periods.max()),
-        (np.append(True, changes), np.append(changes, True)),
-        strict=True,
+    head = rows["min"] - source.first_from(target.starts(periods))
+    tail = source.first_from(target.starts(periods + 1)) - 1 - rows["max"]
+    within = rows["max"] - rows["min"] + 1 - rows["size"]
+    whole, seen = rows.groupby(owners).agg({"min": "min", "max": "max", "size": "sum"}), ascending(steps)
+    possible = np.searchsorted(seen, whole["max"], "right") - np.searchsorted(seen, whole["min"])
+    steady = ((whole["size"] >= 0.95 * possible) & (possible > 10)).to_numpy()[owners]
+    sparseness = np.ptp(seen) / max(len(seen) - 1, 1) - 1
+    slack = int(4 * sparseness) if source.step < HOUR and source.base != "month" else 0
+    cover = {"head": head, "tail": tail, "within": within, "steady": steady, "slack": slack}
+    return pd.DataFrame({**cover, "owner": owners, "period": periods})
+
+
+def _incomplete(cover: pd.DataFrame) -> Bools:
+    """The first and last periods that lack more at their outer end than other periods do, or than chance explains.
+
+    All series share the data's two ends, and a steady one has its own as well.
+    """
+    partial = np.zeros(len(cover), bool)
+    for side, end, keep in (
+        ("head", cover["period"].min(), "first"),
+        ("tail", cover["period"].max(), "last"),
     ):
-        shared = pd.Series(lack).groupby(periods).min()
+        shared = cover.groupby("period")[side].min()
         others = shared.drop(end)
-        usual = max(others.quantile(0.9, interpolation="higher") if len(others) else 0, int(slack))
-        partial |= (periods == end) & (shared[end] > usual)
-        partial |= dense & own_end & (lack > np.maximum(usual, shared[periods].to_numpy()))
+        usual = max(others.quantile(0.9, interpolation="higher") if len(others) else 0, cover["slack"][0])
+        own_end = cover["steady"] & ~cover["owner"].duplicated(keep)
+        partial |= ((cover["period"] == end) & (shared[end] > usual)).to_numpy()
+        partial |= (own_end & (cover[side] > np.maximum(usual, cover["period"].map(shared)))).to_numpy()
     return partial

@@ -41,7 +41,7 @@ def find_time(
     else:
         parts = _only_time(frame, free)
     frame = _without_totals(frame, list(parts.values()))
-    return join_parts(frame, parts) if len(parts) > 1 else (frame, *parts.values())
+    return join_parts(frame, parts) if len(parts) > 1 else (frame, parts["whole"])
 
 
 def find_target(frame: pd.DataFrame, name: Hashable | None, taken: Collection[Hashable] = ()) -> Hashable:
@@ -166,7 +166,7 @@ def _without_totals(frame: pd.DataFrame, labels: list[Hashable]) -> pd.DataFrame
         total[undated] = np.any([is_total(column) for column in columns], axis=0)
         dropped[undated] = total[undated] | np.all([is_missing(column) for column in columns], axis=0)
     if total.any():
-        rows = listing(row_number(frame[labels[0]], row) for row in np.flatnonzero(total))
+        rows = listing(row_number(frame[labels[0]], row) for row in np.flatnonzero(total).tolist())
         note(f"Left out as a total, not a period: row {rows}.")
     if dropped.all():
         raise InputError(f"No row has a period in column {labels[0]!r}.")

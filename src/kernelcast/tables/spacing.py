@@ -24,15 +24,21 @@ class Steps:
         _, first, ranks = np.unique(ticks, return_index=True, return_inverse=True)
         if series is None or codes is None:
             return cls(first[:-1], first[1:], np.ones(len(first) - 1, np.int64))
-        bits = len(first).bit_length()
-        keys = np.sort(series.astype(np.int64) << bits | ranks[codes])
-        rank, change = keys & (2**bits - 1), keys[1:] ^ keys[:-1]
-        moves, counts = np.unique(
-            (rank[:-1] << bits | rank[1:])[(change > 0) & (change < 2**bits)], return_counts=True
+        width = 2 * len(first)  # a jump to another series is longer than any within one
+        keys = series.astype(np.int64) * width + ranks[codes]
+        if ((jumps := np.diff(keys)) < 0).any():
+            keys.sort()
+            jumps = np.diff(keys)
+        # Nearly all moves are to the next value, and those are counted without a second sort.
+        singles = np.bincount(keys[:-1][jumps == 1] % width)
+        longer = np.flatnonzero((jumps > 1) & (jumps < len(first)))
+        moves, counts = np.unique(keys[longer] % width * width + jumps[longer], return_counts=True)
+        moves, counts = (
+            np.append(np.flatnonzero(singles) * width + 1, moves),
+            np.append(singles[singles > 0], counts),
         )
-        if not len(moves):
-            return cls.of(ticks)
-        return cls(first[moves >> bits], first[moves & (2**bits - 1)], counts)
+        before, jump = np.divmod(moves, width)
+        return cls(first[before], first[before + jump], counts) if len(moves) else cls.of(ticks)
 
     def gaps(self, units: Ints) -> Ints:
         return units[self.after] - units[self.before]
@@ -62,7 +68,7 @@ def find_grid(periods: Periods, codes: Ints | None = None, series: Ints | None =
     if grain in MONTHS_IN or grain == "week":
         steps = Steps.of(ticks)
         return _weeks(ticks // DAY, steps) if grain == "week" else _months(ticks // DAY, steps, grain)
-    steps = Steps.of(ticks if periods.offsets is None else ticks - periods.offsets, codes, series)
+    steps = Steps.of(periods.instants, codes, series)
     clock = _commonest(ticks % DAY)
     days = days_of(ticks, clock)
     within_days = steps.share((steps.gaps(days) == 0) | (steps.gaps(ticks) < 12 * HOUR))
@@ -103,7 +109,7 @@ def _seconds(periods: Periods) -> Grid:
     local = _even("second", periods.ticks)
     if periods.offsets is None:
         return local
-    absolute = _even("second", periods.ticks - periods.offsets)
+    absolute = _even("second", periods.instants)
     return local if local.step > absolute.step else replace(absolute, utc=True)
 
 
@@ -168,7 +174,7 @@ def _day_of_month(days: Ints, months: Ints) -> Grid:
     best, most = Grid("month"), -1
     for day, roll, weekdays in rules:
         grid = Grid("month", day=day, roll=roll, weekdays=weekdays)
-        if (hits := np.count_nonzero(grid.dates(months) == days * DAY)) > most:
+        if (hits := int(np.sum(grid.dates(months) == days * DAY))) > most:
             best, most = grid, hits
         if most == len(days):
             break

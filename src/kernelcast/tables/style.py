@@ -98,6 +98,11 @@ class Periods:
     def grain(self) -> str:
         return self.style.grain
 
+    @property
+    def instants(self) -> Ints:
+        """The ticks in UTC, where the values have a zone."""
+        return self.ticks if self.offsets is None else self.ticks - self.offsets
+
 
 def _fields(ticks: Ints, style: Style) -> dict[str, NDArray[np.generic]]:
     days, clock = np.divmod(ticks, DAY)

@@ -13,7 +13,7 @@ from kernelcast.tables.style import Periods, Style
 from kernelcast.tables.ticks import DAY, HOUR, MONTHS_IN, ascending, first_monday, month_of, month_start
 
 ORDERS = {"dmy": ("day", "part", "year"), "mdy": ("part", "day", "year"), "ymd": ("year", "part", "day")}
-_PART_NAMES = (
+_PART_NAMES: tuple[tuple[str, ...], ...] = (
     ("I", "II", "III", "IV"),
     ("一", "二", "三", "四"),
     ("Jan-Mar", "Apr-Jun", "Jul-Sep", "Oct-Dec"),

@@ -10,7 +10,7 @@ def to_bytes(text: pa.LargeStringArray) -> tuple[Ints, Ints]:
     """The UTF-8 and the offsets: text i is `data[offsets[i]:offsets[i + 1]]`."""
     _, offsets, data = text.buffers()
     bounds = np.frombuffer(offsets, np.int64)[text.offset :][: len(text) + 1]
-    return np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]], bounds - bounds[0]
+    return np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]], bounds - bounds[0] if bounds[0] else bounds
 
 
 def from_bytes(data: Ints, offsets: Ints) -> pa.LargeStringArray:
@@ -26,8 +26,10 @@ def is_digit(data: Ints) -> Bools:
 def between_digits(text: pa.LargeStringArray) -> Bools:
     """Which texts both start and end with a digit."""
     data, offsets = to_bytes(text)
-    padded = np.append(data, np.uint8(0))
-    return is_digit(padded[offsets[:-1]]) & is_digit(padded[offsets[1:] - 1]) & (np.diff(offsets) > 0)
+    if not len(data):
+        return np.zeros(len(text), bool)
+    first, last = data.take(offsets[:-1], mode="clip"), data.take(offsets[1:] - 1, mode="clip")
+    return is_digit(first) & is_digit(last) & (offsets[1:] > offsets[:-1])
 
 
 def keeping(text: pa.LargeStringArray, signs: str) -> pa.LargeStringArray:
