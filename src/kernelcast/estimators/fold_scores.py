@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.metrics import check_scoring, get_scorer
 from sklearn.model_selection import GridSearchCV
 
@@ -97,7 +97,7 @@ class SharedScores:
         n_jobs: int | None,
         sample_weight: Any = None,
     ) -> None:
-        self._machine, self._folds = copy(estimator), folds
+        self._machine, self._folds = clone(estimator), folds
         self._x, self._y, self._weights = self._machine._prepare(X, y, sample_weight)
         self._workspace_for = partial(
             self._machine._workspace, self._x, self._y, weights=self._weights, n_jobs=n_jobs
@@ -132,6 +132,12 @@ class SharedScores:
                 chosen = [full[index] for index in np.flatnonzero(by_fold)]
                 scores[by_fold, k] = self._scores(self._workspace_for([fold]), chosen, fold[0])[:, 0]
         return scores
+
+    def refit(self, candidate: dict[str, Any]) -> KernelMachine:
+        """The machine on all rows, which need no second check."""
+        machine = copy(self._machine)
+        vars(machine).update(candidate)
+        return machine._fit_prepared(self._x, self._y, self._weights)
 
     def _scores(self, workspace: Workspace, candidates: Candidates, train: Any) -> Floats:
         x, weights = self._x[train], self._weights[train]

@@ -1,7 +1,5 @@
 """Least-squares support vector regression as a scikit-learn estimator."""
 
-from typing import Self
-
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin, clone
@@ -10,14 +8,15 @@ from kernelcast.core.arrays import Floats
 from kernelcast.core.errors import InputError
 from kernelcast.estimators.machine import Gamma, KernelMachine
 from kernelcast.solvers import least_squares
-from kernelcast.solvers.gram import Distances
 from kernelcast.training.folds import Folds
-from kernelcast.training.machines import exact_lssvr_rows, fit_lssvr
+from kernelcast.training.machines import Machine, exact_lssvr_rows, fit_lssvr
 from kernelcast.training.workspace import LssvrWorkspace, Workspace
 
 
 class LSSVR(RegressorMixin, KernelMachine):
     """Minimise |w|^2 + C sum error^2 with the Gaussian kernel: kernel ridge regression with a free bias.
+
+    A row of weight k counts as k copies. Past the memory budget, a fixed sample of the rows are the centres.
 
     Parameters
     ----------
@@ -34,13 +33,6 @@ class LSSVR(RegressorMixin, KernelMachine):
         self.gamma = gamma
         self.n_jobs = n_jobs
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """A row of weight k counts as k copies. Past the memory budget, a fixed sample of rows are the centres."""
-        x, target, weights = self._prepare(X, y, sample_weight)
-        self.gamma_ = self._gamma(self.gamma, x, weights)
-        self._keep(fit_lssvr(x, target, self.C, self.gamma_, weights, self.n_jobs))
-        return self
-
     def predict(self, X: ArrayLike) -> Floats:
         """The fitted function at each row."""
         return self._decide(X)
@@ -53,12 +45,15 @@ class LSSVR(RegressorMixin, KernelMachine):
                 f"Leave-one-out takes 2 to {exact_lssvr_rows():,} rows, not {len(x):,}. "
                 "KERNELCAST_MEMORY_MB raises the upper limit."
             )
-        gram = Distances(x, self.n_jobs, np.float64).gram(self._gamma(self.gamma, x, weights))
+        gram = least_squares.gram_matrix(x, self._gamma(self.gamma, x, weights))
         return least_squares.leave_one_out(gram, target, 1 / (self.C * weights))
 
     def _variance(self, x: Floats, weights: Floats) -> float:
         mean = np.average(x.mean(axis=1), weights=weights)
         return float(np.average(np.square(x - mean).mean(axis=1), weights=weights))
+
+    def _train(self, x: Floats, y: Floats, weights: Floats) -> Machine:
+        return fit_lssvr(x, y, self.C, self.gamma_, weights, self.n_jobs)
 
     def _workspace(
         self, x: Floats, y: Floats, folds: Folds, weights: Floats, n_jobs: int | None

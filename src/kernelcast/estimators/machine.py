@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from copy import copy
 from math import isfinite
 from numbers import Real
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,6 +57,14 @@ class KernelMachine(BaseEstimator, ABC):
         """The bias, in scikit-learn's layout."""
         return np.atleast_1d(self.machine_.expansion.bias)
 
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit on dense or sparse rows. A row's weight multiplies its C, and a weight of zero drops it."""
+        return self._fit_prepared(*self._prepare(X, y, sample_weight))
+
+    @abstractmethod
+    def _train(self, x: Floats, y: Any, weights: Floats) -> Machine:
+        """The machine for the arrays from `_prepare`."""
+
     @abstractmethod
     def _workspace(self, x: Floats, y: Any, folds: Folds, weights: Floats, n_jobs: int | None) -> Workspace:
         """A workspace for the arrays from `_prepare`."""
@@ -90,10 +98,12 @@ class KernelMachine(BaseEstimator, ABC):
     def _variance(self, x: Floats, weights: Floats) -> float:
         return float(x[weights > 0].var())
 
-    def _keep(self, machine: Machine) -> None:
-        self.machine_ = machine
-        if not machine.converged:
+    def _fit_prepared(self, x: Floats, y: Any, weights: Floats) -> Self:
+        self.gamma_ = self._gamma(self.gamma, x, weights)
+        self.machine_ = self._train(x, y, weights)
+        if not self.machine_.converged:
             warn_unconverged()
+        return self
 
     def _decide(self, X: ArrayLike) -> Floats:
         """The expansion's values."""

@@ -93,13 +93,19 @@ class KernelSearchCV(BaseSearchCV):
                 "`cv` must give at least one fold, each with rows to train on and rows to hold out."
             )
         self.space_ = _space_for(self.estimator, X, y, fit_params) if self.space is None else self.space
-        self._record(*self._explore(self._scorer_of_batches(X, y, folds, fit_params)))
-        if self.refit:
+        score = self._scorer_of_batches(X, y, folds, fit_params)
+        self._record(*self._explore(score))
+        if self.refit and isinstance(score, SharedScores):
+            self.best_estimator_ = score.refit(self.best_params_)
+        elif self.refit:
             best = clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
             self.best_estimator_ = best.fit(X, y, **fit_params)
-            if hasattr(best, "feature_names_in_"):
-                self.feature_names_in_ = best.feature_names_in_
         return self
+
+    @property
+    def feature_names_in_(self) -> Any:
+        """The columns' names, if the best estimator was fitted with any."""
+        return self.best_estimator_.feature_names_in_
 
     def _scorer_of_batches(
         self, X: Any, y: Any, folds: Folds, fit_params: dict[str, Any]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,7 +15,7 @@ from kernelcast.core.arrays import Floats, Ints
 from kernelcast.core.errors import InputError
 from kernelcast.estimators.machine import Gamma, KernelMachine, check_setting
 from kernelcast.training.folds import Folds
-from kernelcast.training.machines import TOLERANCE, balance, class_pairs, fit_svc, fit_svr
+from kernelcast.training.machines import TOLERANCE, Machine, balance, class_pairs, fit_svc, fit_svr
 from kernelcast.training.workspace import BalancedSvcWorkspace, SvcWorkspace, SvrWorkspace, Workspace
 
 
@@ -57,19 +57,14 @@ class SVR(RegressorMixin, KernelMachine):
         self.max_iter = max_iter
         self.n_jobs = n_jobs
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """A row's weight multiplies its C; a weight of zero drops the row."""
-        x, target, weights = self._prepare(X, y, sample_weight)
-        self.gamma_ = self._gamma(self.gamma, x, weights)
-        self._keep(
-            fit_svr(x, target, self.C, self.gamma_, self.epsilon, weights, *_stopping(self), self.n_jobs)
-        )
-        self.n_iter_ = max(1, int(self.machine_.steps[0]))
-        return self
-
     def predict(self, X: ArrayLike) -> Floats:
         """The fitted function at each row."""
         return self._decide(X)
+
+    def _train(self, x: Floats, y: Floats, weights: Floats) -> Machine:
+        machine = fit_svr(x, y, self.C, self.gamma_, self.epsilon, weights, *_stopping(self), self.n_jobs)
+        self.n_iter_ = max(1, int(machine.steps[0]))
+        return machine
 
     def _workspace(
         self, x: Floats, y: Floats, folds: Folds, weights: Floats, n_jobs: int | None
@@ -110,20 +105,6 @@ class SVC(ClassifierMixin, KernelMachine):
         self.tol = tol
         self.max_iter = max_iter
         self.n_jobs = n_jobs
-
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """A row's weight multiplies its C; a weight of zero drops the row."""
-        x, labels, weights = self._prepare(X, y, sample_weight)
-        self.gamma_ = self._gamma(self.gamma, x, weights)
-        self.class_weight_ = self._class_weights(labels[weights > 0])
-        weights = weights * self.class_weight_[labels]
-        machine = fit_svc(x, labels, self.C, self.gamma_, weights, *_stopping(self), self.n_jobs)
-        order, found = np.argsort(labels[machine.support], kind="stable"), machine.expansion
-        by_class = replace(found, centres=found.centres[order], weights=found.weights[order])
-        self._keep(replace(machine, expansion=by_class, support=machine.support[order]))
-        self.n_support_ = np.bincount(labels[machine.support], minlength=len(self.classes_))
-        self.n_iter_ = machine.steps
-        return self
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """Positive for the later of two classes. For more, each class's votes, with its margins to break ties."""
@@ -188,6 +169,19 @@ class SVC(ClassifierMixin, KernelMachine):
     def _votes(self, values: Floats) -> Floats:
         first, second = np.eye(len(self.classes_))[class_pairs(len(self.classes_)).T]
         return (values >= 0) @ (second - first) + first.sum(axis=0)
+
+    def _train(self, x: Floats, y: Ints, weights: Floats) -> Machine:
+        self.class_weight_ = self._class_weights(y[weights > 0])
+        machine = fit_svc(
+            x, y, self.C, self.gamma_, weights * self.class_weight_[y], *_stopping(self), self.n_jobs
+        )
+        self.n_support_, self.n_iter_ = (
+            np.bincount(y[machine.support], minlength=len(self.classes_)),
+            machine.steps,
+        )
+        order, found = np.argsort(y[machine.support], kind="stable"), machine.expansion
+        by_class = replace(found, centres=found.centres[order], weights=found.weights[order])
+        return replace(machine, expansion=by_class, support=machine.support[order])
 
     def _workspace(self, x: Floats, y: Ints, folds: Folds, weights: Floats, n_jobs: int | None) -> Workspace:
         if self.class_weight == "balanced":

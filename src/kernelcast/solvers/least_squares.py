@@ -8,6 +8,14 @@ from scipy.linalg import lapack
 
 from kernelcast.core.arrays import Floats, Ints
 from kernelcast.core.errors import InputError
+from kernelcast.core.kernels import basis, squared_distances
+
+
+def gram_matrix(x: Floats, gamma: float) -> Floats:
+    """K in float64, which an exact solve needs."""
+    d2 = squared_distances(x, x)
+    np.fill_diagonal(d2, 0)
+    return basis(d2, gamma**-0.5, out=d2)
 
 
 def solve(gram: Floats, y: Floats, noise: Floats) -> tuple[Floats, float]:

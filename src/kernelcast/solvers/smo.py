@@ -20,7 +20,8 @@ from kernelcast.core.jit import jit
 
 _WORK_PER_CALL = 2**29  # steps times rows between returns to Python, where Ctrl-C is heard
 _STEP_OVERHEAD = 128  # a pair step's fixed cost, in rows
-_LEAST_CURVE_BITS = np.float32(1e-8).view(np.int32)
+_JUST_OVER_ONE = np.nextafter(np.float32(1), np.float32(2))
+_OVERSHOOT = 1.2  # going a little past the pair's own minimum saves steps
 _MOST_NEWTON_ROWS = 2048
 _RIDGE = 1e-5  # rounding to float32 leaves K a little short of positive definite
 
@@ -55,14 +56,16 @@ def solve(
     tol: float,
     max_steps: int,
     near: Floats | None = None,
+    product: Floats | None = None,
 ) -> Solution:
     """Solve a problem for each row of y, lo and hi.
 
-    `near` is the beta of like problems, with another C, eps or K. Its best feasible multiple is the start.
+    `near` is the beta of like problems, with another C, eps or K, and its best feasible multiple is the start.
+    `product` is K times it, if that is known.
     """
-    state = Solution.at(np.zeros(y.shape) if near is None else near.copy(), np.zeros(y.shape))
-    _begin(gram, y, lo, hi, float(eps), state.beta, state.gradient)
-    return resume(gram, lo, hi, eps, tol, max_steps, state)
+    beta, g = (np.zeros(y.shape) if given is None else given.copy() for given in (near, product))
+    _begin(gram, y, lo, hi, float(eps), beta, g, product is None)
+    return resume(gram, lo, hi, eps, tol, max_steps, Solution.at(beta, g))
 
 
 def resume(
@@ -76,14 +79,20 @@ def resume(
 
 
 @jit
-def _begin(gram: Floats, y: Floats, lo: Floats, hi: Floats, eps: float, beta: Floats, g: Floats) -> None:
-    """Scale each beta to the objective's least value along its ray inside the box, and fill in g, which was 0."""
+def _begin(
+    gram: Floats, y: Floats, lo: Floats, hi: Floats, eps: float, beta: Floats, g: Floats, multiply: bool
+) -> None:
+    """Scale each beta to the objective's least value along its ray inside the box, and make g the gradient.
+
+    g comes as K beta or, with `multiply`, as 0.
+    """
     for p in range(len(beta)):
         b, gain, curvature, most = beta[p], 0.0, 0.0, np.inf
         for k in range(len(b)):
             if b[k] != 0:
-                add_row(g[p], b[k], gram[k])
                 most = min(most, (hi[p, k] if b[k] > 0 else lo[p, k]) / b[k])
+                if multiply:
+                    _add_row(g[p], b[k], gram[k])
         for k in range(len(b)):
             gain += y[p, k] * b[k] - eps * abs(b[k])
             curvature += g[p, k] * b[k]
@@ -125,26 +134,23 @@ def _advance(
             for k in range(n):
                 before[k] = b[k]
             # A Newton step is taken once the pair steps since the last have cost as much as it will.
-            if free <= _MOST_NEWTON_ROWS and since_newton * (n + _STEP_OVERHEAD) > free**2 * (free + PA) / PB:
+            if free <= _MOST_NEWTON_ROWS and since_newton * (n + _STEP_OVERHEAD) > free**2 * (free + 100) / 6:
                 _newton(gram, g[p], bias[p], b, lo[p], hi[p], eps)
                 since_newton = 0
             else:
-                burst = min(max(int(PC * free) + PD, 0 if steps[p] else n // PE), max_steps - steps[p])
+                burst = min(max(3 * free + 32, 0 if steps[p] else n), max_steps - steps[p])
                 taken = _pair_steps(gram, up, down, b, lo[p], hi[p], eps, 0.9 * tol, burst)
                 steps[p] += taken
                 since_newton += taken
                 allowance -= taken
             for k in range(n):
                 if b[k] != before[k]:
-                    add_row(g[p], b[k] - before[k], gram[k])
+                    _add_row(g[p], b[k] - before[k], gram[k])
     return len(beta)
 
 
-PA, PB, PC, PD, PE = 200, 2.0, 2.0, 16, 2
-
-
 @jit
-def add_row(g: Floats, scale: float, row: Floats) -> None:
+def _add_row(g: Floats, scale: float, row: Floats) -> None:
     """g += scale * row, in float64."""
     for k in range(len(g)):
         g[k] += scale * row[k]
@@ -197,27 +203,31 @@ def _pair_steps(
     A float's bits are also nearly its logarithm, which spares the gain its division.
     """
     n = len(beta)
-    up, down = np.empty(n, np.float32), np.empty(n, np.float32)
+    up, down, number = np.empty(n, np.float32), np.empty(n, np.float32), np.empty(n, np.int32)
     mask = 1
     while mask < n:
         mask = 2 * mask + 1
-    i = 0
+    keep, i = np.int32(~mask), 0
     for k in range(n):
-        up[k], down[k] = up64[k], down64[k]
+        up[k], down[k], number[k] = up64[k], down64[k], k
         i = k if up[k] < up[i] else i
     for step in range(most):
         up_i, best, gap = up[i], np.int32(-(2**31)), np.int32(0)
         for k in range(n):
             rise = max(np.float32(down[k] - up_i).view(np.int32), np.int32(0))
-            curve = max(np.float32(np.float32(1) - gram[i, k]).view(np.int32), _LEAST_CURVE_BITS)
-            best = max(best, np.int32((rise - (curve >> 1)) & ~mask | k))
+            curve = np.float32(_JUST_OVER_ONE - gram[i, k]).view(np.int32)
+            gain = np.int32(rise - np.int32(curve >> 1))
+            best = max(best, np.int32(np.int32(gain & keep) | number[k]))
             gap = max(gap, rise)
         if np.int32(gap).view(np.float32) <= tol:
             return max(step, 1)
         j = best & mask
         down_j, old_i, old_j = down[j], beta[i], beta[j]
         stop_i, stop_j = 0.0 if old_i < 0 else hi[i], 0.0 if old_j > 0 else lo[j]
-        t = min((down_j - up_i) / max(2.0 - 2.0 * gram[i, j], 1e-12), min(stop_i - old_i, old_j - stop_j))
+        t = min(
+            _OVERSHOOT * (down_j - up_i) / max(2.0 - 2.0 * gram[i, j], 1e-12),
+            min(stop_i - old_i, old_j - stop_j),
+        )
         beta[i] = stop_i if t == stop_i - old_i else old_i + t
         beta[j] = stop_j if t == old_j - stop_j else old_j - t
         up[i], down[i] = _slope(up_i - (eps if old_i >= 0 else -eps), beta[i], lo[i], hi[i], eps)
@@ -228,7 +238,7 @@ def _pair_steps(
             down[k] += change
             slope = up[k] + change
             up[k] = slope
-            least = max(least, np.uint32(np.float32(slope).view(np.int32) & ~mask | k))
+            least = max(least, np.uint32(np.int32(np.float32(slope).view(np.int32) & keep) | number[k]))
         i = least & mask
     return most
 
@@ -246,16 +256,10 @@ def _newton(gram: Floats, g: Floats, bias: float, beta: Floats, lo: Floats, hi: 
             rows[m] = k
             m += 1
     factor, normals, z, step = np.empty((m, m)), np.empty((m, m)), np.empty(m), np.empty(m)
+    if not _factorise(gram, rows, factor):
+        return
     for a in range(m):
-        r = rows[a]
-        for c in range(a):
-            factor[a, c] = gram[r, rows[c]]
-        _forward(factor, factor[a], a)
-        pivot = 1 + _RIDGE - _dot(factor[a], factor[a], a)
-        if pivot <= 0:
-            return
-        factor[a, a] = 1 / np.sqrt(pivot)
-        z[a] = g[r] + bias + (eps if beta[r] > 0 else -eps)
+        z[a] = g[rows[a]] + bias + (eps if beta[rows[a]] > 0 else -eps)
     _forward(factor, z, m)
     pinned = -1
     for count in range(m - 1):
@@ -289,8 +293,28 @@ def _newton(gram: Floats, g: Floats, bias: float, beta: Floats, lo: Floats, hi: 
 
 
 @jit
+def _factorise(gram: Floats, rows: Ints, factor: Floats) -> bool:
+    """Cholesky's L for these rows, with its diagonal inverted, two columns at a time. Returns whether it exists."""
+    m = len(factor)
+    for c in range(0, m, 2):
+        d = min(c + 1, m - 1)
+        for a in range(c, m):
+            first, second = np.float64(gram[rows[c], rows[a]]), np.float64(gram[rows[d], rows[a]])
+            for k in range(c):
+                first -= factor[a, k] * factor[c, k]
+                second -= factor[a, k] * factor[d, k]
+            factor[a, c] = 1 / np.sqrt(first + _RIDGE) if a == c else first * factor[c, c]
+            if a > c:
+                second -= factor[a, c] * factor[d, c]
+                factor[a, d] = 1 / np.sqrt(second + _RIDGE) if a == d else second * factor[d, d]
+        if not factor[d, d] < np.inf:
+            return False
+    return True
+
+
+@jit
 def _forward(factor: Floats, v: Floats, m: int) -> None:
-    """v <- L^-1 v over the first m entries. `factor` is L with its diagonal inverted."""
+    """v <- L^-1 v over the first m entries."""
     for a in range(m):
         v[a] = (v[a] - _dot(factor[a], v, a)) * factor[a, a]
 

@@ -12,7 +12,7 @@ from kernelcast.solvers import smo
 from kernelcast.solvers.gram import Distances, RowCache
 
 _VIOLATORS = 512  # taken in each round
-SHRINK, WHOLE, MOST = 0.1, 1200, 4096
+_WHOLE_ROWS = 1500  # up to here, the whole matrix costs less than the rounds
 
 
 def solve(
@@ -28,10 +28,8 @@ def solve(
 ) -> smo.Solution:
     """The solution for the rows of x, as a batch of one."""
     n, cells = len(x), memory_budget() // 4
-    most = min(
-        int((cells / 4) ** 0.5), MOST
-    )  # a working set's distances and Gram matrix take half the budget
-    if n <= min(most, WHOLE):
+    most = int((cells / 5) ** 0.5)  # a working set, with its Newton step, takes about half the budget
+    if n <= min(most, _WHOLE_ROWS):
         return smo.solve(Distances(x).gram(gamma), y[None], lo[None], hi[None], eps, tol, max_steps)
     cache = RowCache(x, gamma, max(1, min(n, cells // (2 * n))), n_jobs)
     state = smo.Solution.at(np.zeros((1, n)), -y[None])
@@ -45,7 +43,8 @@ def solve(
         rows = _working_set(up, down, most)
         part = smo.Solution.at(beta[None, rows], g[None, rows])
         gram = Distances(x[rows], n_jobs).gram(gamma)
-        smo.resume(gram, lo[None, rows], hi[None, rows], eps, max(tol / 2, gap * SHRINK), left, part)
+        smo.resume(gram, lo[None, rows], hi[None, rows], eps, max(tol / 2, gap / 10), left, part)
+        del gram
         change = part.beta[0] - beta[rows]
         cache.add(g, rows[change != 0], change[change != 0])
         beta[rows] = part.beta[0]
@@ -55,9 +54,10 @@ def solve(
 def _working_set(up: Floats, down: Floats, most: int) -> Ints:
     """The rows that most want to rise and to fall, and as many free rows as there is room for."""
     half = min(_VIOLATORS, most // 2) // 2
-    worst = np.union1d(np.argpartition(up, half)[:half], np.argpartition(-down, half)[:half])
-    free = np.setdiff1d(np.flatnonzero(up == down), worst, assume_unique=True)
-    room = most - len(worst)
+    chosen = np.zeros(len(up), bool)
+    chosen[np.argpartition(up, half)[:half]] = chosen[np.argpartition(-down, half)[:half]] = True
+    free, room = np.flatnonzero((up == down) & ~chosen), most - 2 * half
     if len(free) > room:
         free = free[np.argpartition(-np.abs(up[free] - np.median(up[free])), room)[:room]]
-    return np.union1d(worst, free)
+    chosen[free] = True
+    return np.flatnonzero(chosen)

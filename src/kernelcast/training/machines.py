@@ -11,7 +11,6 @@ from kernelcast.core.notes import note
 from kernelcast.core.stored import stored
 from kernelcast.core.threads import blocks, thread_map
 from kernelcast.solvers import least_squares, smo, working_set
-from kernelcast.solvers.gram import Distances
 from kernelcast.solvers.ridge import weighted_gram
 
 TOLERANCE = 1e-3
@@ -78,7 +77,7 @@ def fit_lssvr(
     rows, precision = _weighted_rows(len(x), C, weights)
     most = exact_lssvr_rows()
     if len(rows) <= most:
-        gram = Distances(x[rows], n_jobs, np.float64).gram(gamma)
+        gram = least_squares.gram_matrix(x[rows], gamma)
         alpha, bias = least_squares.solve(gram, y[rows], 1 / precision)
         return Machine(Expansion(x[rows], gamma**-0.5, alpha, bias), rows, np.ones(1, int))
     support = np.sort(np.random.default_rng(0).choice(rows, most // 3, replace=False))

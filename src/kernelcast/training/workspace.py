@@ -6,9 +6,8 @@ start and result, does not depend on the number of threads.
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import zip_longest
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
 from math import log
 
 import numpy as np
@@ -35,7 +34,7 @@ Ranges = dict[str, tuple[float, float]]
 Group = tuple[Floats, list[Candidate]]  # a Gram matrix, and its candidates by rising C
 
 _THREADED_ROWS = 300  # below this, threads cost more than they save
-_REMEMBERED = 24  # solutions kept for warm starts
+_REMEMBERED = 16  # solutions kept for warm starts
 _MOST_ITERATIVE_C = 1e4  # beyond it, the rounding of K to float32 shows beside I / C
 
 
@@ -76,8 +75,9 @@ class Workspace(ABC):
             return np.array([self._refit(candidate) for candidate in candidates])
         found: dict[int, Floats] = {}
         with single_blas():
+            gram = self._gram_maker
             for wave in (gammas[part] for part in blocks(len(gammas), at_once)):
-                grams = thread_map(self._distances.gram, wave, self._n_jobs)
+                grams = thread_map(gram, wave, self._n_jobs)
                 chains = [[candidates[index] for index in by_gamma[gamma]] for gamma in wave]
                 for gamma, rows in zip(
                     wave, self._predict(list(zip(grams, chains, strict=True))), strict=True
@@ -97,9 +97,10 @@ class Workspace(ABC):
         """The memory that tuning holds throughout, and that for each gamma in hand."""
 
     def _grams_at_once(self) -> int:
-        """As many as fit the memory budget, but no more than keep the threads and the batches busy."""
+        """As many as fit the memory budget, but no more than keep the threads busy: fewer stay in cache."""
         fixed, each = self._bytes()
-        return min((memory_budget() - fixed) // each, max(4, 2**18 // len(self.x) ** 2))
+        wanted = max(3 * thread_count(self._n_jobs) - 2, 2**17 // len(self.x) ** 2)
+        return min((memory_budget() - fixed) // each, wanted)
 
     def _refit(self, candidate: Candidate) -> Floats:
         """Past the memory budget each fold is an ordinary fit, which keeps to it."""
@@ -119,8 +120,8 @@ class Workspace(ABC):
         return {"C": (least_c / weight, most_c / weight), "gamma": (unit / 300, unit * 30)}
 
     @cached_property
-    def _distances(self) -> Distances:
-        return Distances(self.x, self._n_jobs)
+    def _gram_maker(self) -> Callable[[float], Floats]:
+        return Distances(self.x, self._n_jobs).gram
 
     @cached_property
     def _fold_weights(self) -> Floats:
@@ -136,42 +137,54 @@ class _SmoWorkspace(Workspace):
     def _problems(self) -> tuple[Floats, Floats, Floats, float]:
         """y, and lo and hi at C = 1, a row for each problem; and the unit of y."""
 
+    def held_out(self, candidates: Sequence[Candidate]) -> Floats:
+        self._starts = list(
+            self._solved
+        )  # of earlier batches only: the order inside one depends on the threads
+        return super().held_out(candidates)
+
     def _bytes(self) -> tuple[int, int]:
         n = len(self.x)
         per_array = 8 * n * len(self.folds) * self._outputs
-        return 4 * n * n + (_REMEMBERED + 8) * per_array, 4 * n * n + 4 * per_array
+        return 4 * n * n + (2 * _REMEMBERED + 8) * per_array, 4 * n * n + 4 * per_array
 
     def _predict(self, groups: list[Group]) -> list[list[Floats]]:
-        found: list[list[Floats]] = [[] for _ in groups]
-        for level in zip_longest(*(chain for _, chain in groups)):
-            live = [k for k, candidate in enumerate(level) if candidate is not None]
-            for k, values in zip(live, self._solve([(groups[k][0], level[k]) for k in live]), strict=True):
-                found[k].append(values)
-        return found
-
-    def _solve(self, tasks: list[tuple[Floats, Candidate]]) -> Iterator[Floats]:
+        """Each gamma's first candidate starts from the nearest solved before, and the rest from the last C."""
         y, lo, hi, unit = self._boxes
         parts = blocks(len(y), max(1, len(y) // 8) if thread_count(self._n_jobs) > 1 else len(y))
+        betas = [self._nearest(chain[0]) for _, chain in groups]
+        products = np.empty((len(groups), *y.shape))
+        biases = np.empty((len(groups), len(y)))
+        found: list[list[Floats]] = [[] for _ in groups]
 
-        def solve(job: tuple[Floats, Candidate, Floats | None, slice]) -> smo.Solution:
-            gram, candidate, near, part = job
-            C, eps, cap = candidate["C"], candidate.get("epsilon", 0.0), smo.step_cap(len(gram))
-            start = None if near is None else near[part]
-            return smo.solve(gram, y[part], C * lo[part], C * hi[part], eps, self.tol * unit, cap, start)
+        def solve(job: tuple[int, int, slice]) -> None:
+            k, level, part = job
+            gram, chain = groups[k]
+            C, eps, cap = chain[level]["C"], chain[level].get("epsilon", 0.0), smo.step_cap(len(gram))
+            start = betas[k][part], products[k, part] if level else None
+            solved = smo.solve(gram, y[part], C * lo[part], C * hi[part], eps, self.tol * unit, cap, *start)
+            betas[k][part], products[k, part], biases[k, part] = (
+                solved.beta,
+                solved.gradient + y[part],
+                solved.bias,
+            )
+            if not solved.converged.all():
+                self.converged = False
 
-        starts = [(gram, candidate, self._nearest(candidate)) for gram, candidate in tasks]
-        solved = thread_map(solve, [(*start, part) for start in starts for part in parts], self._n_jobs)
-        for (_, candidate), own in zip(tasks, blocks(len(solved), len(parts)), strict=True):
-            beta, gradient, bias, _, converged = map(np.concatenate, zip(*solved[own], strict=True))
-            self._solved.append((log(candidate["C"]), log(candidate["gamma"]), beta))
-            self.converged &= bool(converged.all())
-            yield (gradient + y + bias[:, None]).take(self._cells)
+        for level in range(max(len(chain) for _, chain in groups)):
+            live = [k for k, (_, chain) in enumerate(groups) if level < len(chain)]
+            thread_map(solve, [(k, level, part) for k in live for part in parts], self._n_jobs)
+            for k in live:
+                found[k].append((products[k] + biases[k, :, None]).take(self._cells))
+        for (_, chain), beta in zip(groups, betas, strict=True):
+            self._solved.append((log(chain[-1]["C"]), log(chain[-1]["gamma"]), beta))
+        return found
 
-    def _nearest(self, candidate: Candidate) -> Floats | None:
+    def _nearest(self, candidate: Candidate) -> Floats:
+        if not self._starts:
+            return np.zeros(self._boxes[0].shape)
         c, gamma = log(candidate["C"]), log(candidate["gamma"])
-        if not self._solved:
-            return None
-        return min(reversed(self._solved), key=lambda seen: abs(seen[0] - c) + 2 * abs(seen[1] - gamma))[2]
+        return min(self._starts, key=lambda seen: abs(seen[0] - c) + 2 * abs(seen[1] - gamma))[2].copy()
 
     @cached_property
     def _solved(self) -> deque[tuple[float, float, Floats]]:
@@ -256,7 +269,7 @@ class LssvrWorkspace(Workspace):
         n, folds = len(self.x), len(self.folds)
         if self._iterative:
             return 4 * n * n, 4 * n * (n + folds * krylov.MOST_STEPS)
-        return 8 * n * (n + folds), 16 * n * n
+        return 8 * n * folds, 16 * n * n
 
     def _predict(self, groups: list[Group]) -> list[list[Floats]]:
         def predict(group: Group) -> list[Floats]:
@@ -295,8 +308,8 @@ class LssvrWorkspace(Workspace):
         return len(self.x) >= 400 and len(self.folds) <= 30
 
     @cached_property
-    def _distances(self) -> Distances:
-        return Distances(self.x, self._n_jobs, np.float32 if self._iterative else np.float64)
+    def _gram_maker(self) -> Callable[[float], Floats]:
+        return super()._gram_maker if self._iterative else partial(least_squares.gram_matrix, self.x)
 
     @cached_property
     def _ends(self) -> Ints | None:
