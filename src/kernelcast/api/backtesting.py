@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kernelcast.api.fitted import read
 from kernelcast.api.forecaster import Forecaster, Levels
@@ -14,6 +14,11 @@ from kernelcast.forecast.outlook import check_levels
 from kernelcast.planning.backtest import Tested, Windows, run_backtest
 from kernelcast.tables.frames import as_kind, kind_of
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from kernelcast.io.disk import PathLike
+
 
 @dataclass(frozen=True, repr=False)
 class Backtest:
@@ -22,6 +27,8 @@ class Backtest:
     tested: Tested
     kind: str
     notes: list[str]
+    models: list[Any]  # as they were given
+    measured: bool  # whether measures were
 
     @cached_property
     def metrics(self) -> Any:
@@ -41,6 +48,27 @@ class Backtest:
     def by(self, what: str) -> Any:
         """The scores of each model by "series", "step" or "origin"."""
         return as_kind(self.tested.scores(what), self.kind)
+
+    def report(self, path: "PathLike") -> None:
+        """Write the report, as one offline HTML file."""
+        from kernelcast.io.writer import write_text
+        from kernelcast.report.backtest import backtest_report
+
+        write_text(backtest_report(self.tested, self.notes, self.models, self.measured), path)
+
+    def plot(self, kind: str = "forecasts", series: Any = None, target: Any = None) -> "Figure":
+        """One of the report's charts: "forecasts" against actuals, the error by "steps", or "coverage".
+
+        `series` is an id or a list of ids, by default the largest's. `target` is by default the first.
+        """
+        from kernelcast.report.backtest import backtest_plot
+
+        return backtest_plot(self.tested, kind, series, target)
+
+    def _repr_html_(self) -> str:
+        from kernelcast.report.backtest import backtest_summary
+
+        return backtest_summary(self.tested, self.notes)
 
     def __repr__(self) -> str:
         return self.tested.scores().to_string(index=False, na_rep="undefined", float_format="{:.4g}".format)
@@ -78,9 +106,8 @@ def backtest(
             f"backtest needs a Forecaster first and the history second, not a {type(model).__name__}."
         )
     levels, plan = check_levels(level), Windows(windows, step, window_length, projected)
+    rivals = [models] if isinstance(models, str) else list(models)
     with collect() as notes, single_blas():
         histories, own = read(model, history, future, measures)
-        tested = run_backtest(
-            histories, own, model, [models] if isinstance(models, str) else models, plan, levels
-        )
-    return Backtest(tested, kind_of(history), notes)
+        tested = run_backtest(histories, own, model, rivals, plan, levels)
+    return Backtest(tested, kind_of(history), notes, rivals, measures is not None)

@@ -1,1 +1,1 @@
-"""Results to figures and HTML."""
+"""Results as one offline HTML page, and as Matplotlib figures."""

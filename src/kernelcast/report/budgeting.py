@@ -1,0 +1,172 @@
+"""Fiscal years, the chance of reaching the budget, last time's misses, and stock for a lead time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from kernelcast.planning.previous import Previous, read_previous
+from kernelcast.planning.totals import fiscal_totals, lead_time_demand
+from kernelcast.report.page import MOST_ROWS, Column, Part, Section, Table, figures, ranges
+from kernelcast.report.subjects import FEW, Scope, row_names
+from kernelcast.report.words import UNDEFINED, amount, chance, counted, format_for, percent, relative
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of `Plan.report`, with tables as pandas frames."""
+
+    fiscal_start: int | str = 1
+    budget: float | pd.DataFrame | None = None
+    previous: pd.DataFrame | None = None
+    lead_time: int | None = None
+    service_level: float = 95
+
+
+@dataclass(frozen=True)
+class Budgeting:
+    """The parts of a report that its options ask for."""
+
+    scope: Scope
+    options: Options
+
+    @cached_property
+    def previous(self) -> Previous | None:
+        earlier = self.options.previous
+        return None if earlier is None else read_previous(earlier, self.scope.result)
+
+    @cached_property
+    def totals(self) -> pd.DataFrame:
+        """The fiscal years of the subjects, and of every series if there is a budget or an earlier forecast."""
+        result, options = self.scope.result, self.options
+        if options.budget is None and options.previous is None:
+            blocks = [head.block for head in self.scope.heads[:FEW]]
+            return fiscal_totals(replace(result, blocks=blocks), options.fiscal_start)
+        return fiscal_totals(result, options.fiscal_start, options.budget, self.previous)
+
+    def sentences(self) -> list[str]:
+        """For the opening: the first fiscal year of a single subject, if the options are about it."""
+        head, own, options = self.scope.heads[0], self.scope.result.own, self.options
+        asked = options.budget is not None or options.previous is not None or str(options.fiscal_start) != "1"
+        if not asked or len(self.scope.heads) > 1:
+            return []
+        rows = self.totals
+        for name, ids in head.block.keys.frame(np.array([0])).items():
+            rows = rows[rows[name].astype(str) == str(ids[0])]
+        if rows.empty:
+            rows = fiscal_totals(head.alone, options.fiscal_start)
+        row = rows.iloc[0]
+        year = f"Fiscal year {row[own('fiscal_year')]}" if own("fiscal_year") in row else "The total"
+        said = f"{year} comes to {amount(row[own('total')])}"
+        if row[own("actual")]:
+            said += f", of which {amount(row[own('actual')])} is already in"
+        said += "." if row[own("status")] == "ok" else f" ({row[own('status')]})."
+        if not np.isnan(revision := row.get(own("revision"), np.nan)):
+            said += f" That is {amount(abs(revision))} {'less' if revision < 0 else 'more'} than last time."
+        if not np.isnan(odds := row.get(own("chance"), np.nan)):
+            said += f" The chance of reaching the budget of {amount(row[own('budget')])} is {chance(odds)}."
+        return [said]
+
+    def totals_section(self) -> Section:
+        """Left out where the years would only repeat the forecast, or be slivers that nobody asked for."""
+        result, options, level = self.scope.result, self.options, self.scope.level
+        asked = options.budget is not None or options.previous is not None
+        if not (asked or str(options.fiscal_start) != "1" or result.calendar.unit in ("quarter", "month")):
+            return Section("Fiscal years", [])
+        whole = self._ours(self.totals)
+        urgent = len(whole) > MOST_ROWS and asked
+        if urgent:
+            rank = whole["chance"] if "chance" in whole else -whole.get("revision", whole["total"]).abs()
+            whole = whole.loc[rank.sort_values(kind="stable").index]
+        table = whole.head(MOST_ROWS)
+        form, signed = (format_for(table["total"], signed) for signed in (False, True))
+        columns = self._whose(self.totals.loc[table.index], asked or len(self.scope.heads) > 1)
+        if "fiscal_year" in table:
+            columns.append(Column("Year", table["fiscal_year"].tolist(), "label"))
+        if table["actual"].any():
+            columns.append(figures("Actual so far", table["actual"], form))
+        columns.append(figures("Total", table["total"], form))
+        columns.append(ranges(f"{level:g}% range", table[f"lo-{level:g}"], table[f"hi-{level:g}"], form))
+        optional = {"budget": form, "chance": chance, "revision": signed}
+        columns += [
+            figures(name.title(), table[name], its) for name, its in optional.items() if name in table
+        ]
+        if table["status"].ne("ok").any():
+            columns.append(Column("Note", table["status"].replace("ok", "").tolist()))
+        said = "Actuals to date plus the forecast, each year named for the one in which it ends."
+        if urgent:
+            said += f" The {'least likely' if 'chance' in table else 'largest revisions'} come first."
+        return Section(
+            "Fiscal years" if "fiscal_year" in table else "Totals", [said, Table(columns, len(whole))]
+        )
+
+    def misses_section(self) -> Section:
+        """The earlier forecast beside the actuals that have come in since."""
+        title, result = "Last time's misses", self.scope.result
+        if self.previous is None:
+            return Section(title, [])
+        misses = self.previous.misses()
+        if misses.empty:
+            return Section(title, ["No period of the previous forecast has an actual yet."])
+        whole = self._ours(misses)
+        many = len(whole) > MOST_ROWS
+        table = whole.loc[whole["miss"].abs().nlargest(MOST_ROWS).index] if many else whole
+        form, signed = (format_for(table["actual"], signed) for signed in (False, True))
+        periods = misses.loc[table.index, result.runs[0].history.time].astype(str).tolist()
+        columns = [
+            *self._whose(misses.loc[table.index], True),
+            Column("Period", periods, "label"),
+            figures("Forecast then", table["previous"], form),
+            figures("Actual", table["actual"], form),
+            figures("Miss", table["miss"], signed),
+            figures(
+                "Share of actual", table["miss_percent"] / 100, lambda share: percent(share, signed=True)
+            ),
+        ]
+        size = percent(float(relative(whole["miss"].abs().sum(), whole["actual"].abs().sum())))
+        said = (
+            f"Of {counted(len(whole), 'figure')} known since, {(whole['miss'] > 0).sum():,} came in above the forecast."
+            + f" The average miss was {size}." * (size != UNDEFINED)
+            + " The largest come first." * many
+        )
+        return Section(title, [said, Table(columns, len(whole))])
+
+    def lead_time_section(self) -> Section:
+        """The demand of the largest series, and the stock that covers it."""
+        title, periods, level = "Demand over the lead time", self.options.lead_time, self.scope.level
+        if periods is None:
+            return Section(title, [])
+        demand = lead_time_demand(self.scope.result, periods, self.options.service_level)
+        table = self._ours(demand)
+        table = table.nlargest(MOST_ROWS, "demand") if len(table) > MOST_ROWS else table
+        form = format_for(table["demand"])
+        columns = [
+            *self._whose(demand.loc[table.index], True),
+            figures("Demand", table["demand"], form),
+            ranges(f"{level:g}% range", table[f"lo-{level:g}"], table[f"hi-{level:g}"], form),
+            figures("Order up to", table["order_up_to"]),
+        ]
+        parts: list[Part] = [
+            f"Demand over the next {counted(periods, 'period')}, and the stock that covers it "
+            f"{self.options.service_level:g} times in a hundred.",
+            Table(columns, len(demand)),
+        ]
+        return Section(title, parts)
+
+    def _ours(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Our own columns, under their plain names."""
+        theirs = [self.scope.result.runs[0].history.time, *self._ids]
+        return table.drop(columns=theirs, errors="ignore").rename(
+            columns=lambda n: n.removeprefix("kernelcast_")
+        )
+
+    def _whose(self, table: pd.DataFrame, named: bool) -> list[Column]:
+        columns = [Column("Series", row_names(table, self._ids))] if named and self._ids else []
+        scenario = self.scope.result.own("scenario")
+        return columns + ([Column("Scenario", table[scenario].tolist())] if scenario in table else [])
+
+    @property
+    def _ids(self) -> Sequence[object]:
+        return self.scope.result.blocks[0].keys.names
