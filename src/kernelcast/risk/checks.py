@@ -96,6 +96,9 @@ def _giveaway(column: Column, x: Floats, y: Bools, outcome: str) -> str | None:
     if (pure := _settles(hits, sizes, y, purity=0.98)).any():
         k = np.argmax(hits * pure)
         return f"{hits[k]:,.0f} of the {sizes[k]:,} cases with one of its values have {outcome}"
+    rest = level != sizes.argmax()
+    if _settles(y[rest].sum(), rest.sum(), y, purity=0.98):
+        return f"{y[rest].sum():,} of the {rest.sum():,} cases without its usual value have {outcome}"
     return None
 
 

@@ -44,7 +44,7 @@ class Column:
             return read_numbers(cells)[None]
         dates = pd.DatetimeIndex(to_datetimes(cells, date_order))
         days = (dates - pd.Timestamp(0)) / pd.Timedelta(days=1)
-        return np.array([days, dates.month, dates.weekday, dates.hour], float)
+        return np.array([days, dates.month, dates.day_of_week, dates.hour], float)
 
 
 def kind_of_column(cells: pd.Series) -> str:

@@ -124,7 +124,7 @@ def learn_encoding(cases: Cases) -> Encoding:
         if cases.categorical[j]:
             counts = np.bincount(_codes(x) - _BLANK)
             common = np.argsort(-counts, kind="stable")[:_MOST_SWITCHES]
-            common = common[counts[common] >= _FEWEST_CASES]
+            common = common[: max(1, np.sum(counts >= _FEWEST_CASES))]
             if np.count_nonzero(counts) > _MOST_SWITCHES:
                 features.append(_rates(j, cases.values, cases.y))
             features.append(Switches((j,), common + _BLANK, counts[common] / len(x)))

@@ -104,9 +104,7 @@ class Scored:
         if self.own_thresholds:
             result["threshold"] = self.threshold[rows]
         given = self.frame[list(self.carried)].iloc[rows]
-        given = given.assign(
-            **given.select_dtypes(float).convert_dtypes(convert_floating=False)
-        )  # 1, not 1.0
+        given = given.assign(**given.select_dtypes(float).convert_dtypes())  # 1, not 1.0
         numbers = pd.DataFrame({} if top is None else {"row": rows + 1}, index=rows)
         taken = {*result, *numbers}
         given = given.rename(columns=lambda name: f"{name} (given)" if name in taken else name)

@@ -25,7 +25,7 @@ def curvature(a: Floats, log_odds: Floats, penalty: Floats) -> Floats:
     """The upper Cholesky factor R of A'WA + P, where W = p (1 - p)."""
     p = expit(log_odds)
     hessian = weighted_gram(a, np.maximum(p * (1 - p), 1e-3)) + penalty
-    hessian[np.diag_indices_from(hessian)] *= 1 + 1e-7 * len(hessian) ** 0.5 * 4  # float32's rounding
+    hessian[np.diag_indices_from(hessian)] *= 1 + 1e-5  # more than the rounding of a float32 design
     return cholesky(hessian, check_finite=False)
 
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from kernelcast.core.arrays import Ints
+from kernelcast.core.arrays import Floats, Ints
 from kernelcast.core.errors import InputError, listing, option
 from kernelcast.core.notes import note
 from kernelcast.risk.columns import Column, kind_of_column, learn_column, read_numbers
@@ -14,6 +14,7 @@ from kernelcast.risk.settings import Settings
 from kernelcast.tables.cells import distinct
 
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid)$|^id[\W_]|^unnamed: \d+$)|[a-z]I[dD]$")
+_NUMBER_NAME = re.compile(r"(?i)(?:^|[\W_])(?:no|nr|num|number|ref|key|code)\.?$")
 _MOST_CODES = 30  # with no more values than this, `branch_id` is a category
 
 
@@ -53,12 +54,20 @@ def choose_columns(past: pd.DataFrame, settings: Settings) -> tuple[tuple[Column
 def find_owners(past: pd.DataFrame, named: tuple[str, ...], found: tuple[str, ...]) -> Ints:
     """A code that cases share if they have the same id, and -1 for a case with none.
 
-    Of the ids that nobody named, the one that repeats most counts.
+    The `named` columns make one id together. If it never repeats, the `found` id that repeats most counts.
     """
+    owners = np.full(len(past), -1)
     if named:
         codes = pd.DataFrame({name: _id_codes(past[name]) for name in named})
-        return np.where((codes < 0).all(axis=1), -1, codes.groupby(list(named)).ngroup())
-    return min((_id_codes(past[name]) for name in found), key=np.max, default=np.full(len(past), -1))
+        owners = np.where((codes < 0).all(axis=1), -1, codes.groupby(list(named)).ngroup())
+    if _count_owners(owners) < len(past):
+        return owners
+    others = [_id_codes(past[name]) for name in found]
+    return min([owners, *(codes for codes in others if _count_owners(codes) > 10)], key=_count_owners)
+
+
+def _count_owners(codes: Ints) -> int:
+    return len(pd.unique(codes[codes >= 0])) + int(np.sum(codes < 0))
 
 
 def _id_codes(cells: pd.Series) -> Ints:
@@ -75,17 +84,27 @@ def _count_values(cells: pd.Series) -> int:
 
 
 def _is_id(cells: pd.Series, kind: str, count: int) -> bool:
-    """Named like an id; text that hardly repeats; or whole numbers that would repeat if they were measured."""
+    """Named like an id; text that seldom repeats; or whole numbers that all differ, and look issued."""
     n = int(cells.count())
     if _ID_NAME.search(str(cells.name)):
         return count > min(_MOST_CODES, n / 2)
     if kind == "category":
-        return count > max(0.9 * n, 10)
-    if count < len(cells) or n < len(cells):
+        return count > max(0.9 * n, 10) or count > max(n / 4, _MOST_CODES)
+    return count == n == len(cells) and _issued(read_numbers(cells), str(cells.name))
+
+
+def _issued(x: Floats, name: str) -> bool:
+    """Whether distinct numbers are whole and: called a number, in order, of one great length, or so crowded
+    that some would be equal if they had been measured."""
+    if (x % 1).any():
         return False
-    x = read_numbers(cells)
-    if not (x == np.round(x)).all():
-        return False
-    low, high = np.quantile(x, [0.25, 0.75])
-    expected_repeats = (n / 2) ** 2 / (2 * (high - low + 1))
-    return bool(expected_repeats > 7 or np.ptp(x) == n - 1)
+    steps, (least, low, high, most) = np.diff(x), np.quantile(x, [0, 0.25, 0.75, 1])
+    expected_repeats = (len(x) / 2) ** 2 / (2 * (high - low + 1))
+    return bool(
+        _NUMBER_NAME.search(name)
+        or (steps > 0).all()
+        or (steps < 0).all()
+        or (least >= 1e7 and len(f"{least:.0f}") == len(f"{most:.0f}"))
+        or expected_repeats > 7
+        or most - least == len(x) - 1
+    )
