@@ -7,32 +7,39 @@ steps a sum of a random walk, a level and noise, and across series partly shared
 """
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtrit
+from scipy.special import log_ndtr, ndtr, ndtri, stdtrit
 
 from kernelcast.core.arrays import Floats
 from kernelcast.core.stored import stored
 
 _SCORES = np.linspace(-4, 4, 161)  # the values of g at which Q is tabulated
 _MOST_ERRORS = 200_000
+_GAUSSIAN = float(np.sqrt(np.pi / 2))  # its deviation, if its mean size is 1
+_FARTHEST = 30.0  # standardised error
 
 
 @stored("errors")
 class Errors:
     factors: Floats  # by step
     quantiles: Floats  # at _SCORES
+    deviation: float  # the standardised errors' root mean square
     power: float  # errors grow as step^power
     walk: float  # the shares of g's variance
     level: float
     shared: float
 
-    def quantile(self, probability: float) -> float:
-        return float(np.interp(ndtri(probability), _SCORES, self.quantiles))
+    def quantile(self, probability: float) -> Floats:
+        """The draw at that quantile."""
+        return self._draws(ndtri(probability))
 
     def draw(self, rng: np.random.Generator, count: int, series: int) -> Floats:
-        """Standardised errors of (path, series, step)."""
+        """(2, path, series, step): standardised errors, and the same draws as unit exponentials."""
         g = np.sqrt(1 - self.shared) * self._scores(rng, (count, series))
         g += np.sqrt(self.shared) * self._scores(rng, (count, 1))
-        return np.interp(g, _SCORES, self.quantiles)
+        return self._draws(g)
+
+    def _draws(self, g: Floats) -> Floats:
+        return np.stack([np.interp(g, _SCORES, self.quantiles), -log_ndtr(-g)])
 
     def _scores(self, rng: np.random.Generator, shape: tuple[int, int]) -> Floats:
         steps = len(self.factors)
@@ -48,16 +55,22 @@ def calibrate(errors: Floats, spread: Floats) -> Errors:
     z = np.divide(errors, spread, out=np.full(errors.shape, np.nan), where=spread > 0)
     known = ~np.isnan(z)
     if not known.any():
-        return Errors(np.ones(z.shape[-1]), _student(3), 0.5, 0.8, 0.0, 0.5)
+        return Errors(np.ones(z.shape[-1]), _usual(2), _GAUSSIAN, 0.5, 0.8, 0.0, 0.5)
     factors = _factors(z)
-    u = z / np.where(factors > 0, factors, 1)
+    u = np.clip(z / np.where(factors > 0, factors, 1), -_FARTHEST, _FARTHEST)
     walk, level, shared = _dependence(u)
     first = spread[..., :1]
     growth = np.divide(spread * factors, first, out=np.full(z.shape, np.nan), where=known & (first > 0))
     power = _slope(*_step_means(growth), prior=0.5)
     # Steps of one origin are partly one observation.
     count = known.any(axis=-1).sum() * (known.sum() / known.any(axis=-1).sum()) ** (1 - walk - level)
-    return Errors(factors, _quantiles(u[known], count), float(np.clip(power, 0, 1)), walk, level, shared)
+    # A few errors may be small or large by luck, so the model's own spread keeps a say.
+    factors = factors * np.clip((factors.mean() + 1e-300) ** (-15 / (count + 15)), 0.85, 1.6)
+    deviation = float(
+        np.sqrt((count * np.minimum(np.square(u[known]), 100).mean() + 10 * _GAUSSIAN**2) / (count + 10))
+    )
+    quantiles = _quantiles(u[known], count)
+    return Errors(factors, quantiles, deviation, float(np.clip(power, 0, 1)), walk, level, shared)
 
 
 def _factors(z: Floats) -> Floats:
@@ -86,16 +99,20 @@ def _slope(means: Floats, counts: Floats, prior: float) -> float:
     return float((weights @ (x * y) + 3 * prior) / (weights @ (x * x) + 3))
 
 
-def _student(freedom: float) -> Floats:
-    """Student's t, scaled so that it is the Gaussian of mean size 1 when `freedom` is large."""
-    return np.sqrt(np.pi / 2) * np.clip(stdtrit(freedom, ndtr(_SCORES)), -12, 12)
+def _usual(count: float) -> Floats:
+    """The quantiles of forecast errors at large, Student's t with 4 degrees, widened for a size from `count` errors."""
+    return 1.12 * (1 + 1.5 / count) * np.clip(stdtrit(4, ndtr(_SCORES)), -12, 12)
 
 
 def _quantiles(u: Floats, count: float) -> Floats:
-    """The errors' own quantiles where they are many, and Student's, for a size so poorly known, where they are few."""
-    own = np.quantile(u, ndtr(_SCORES))
+    """The errors' own quantiles where they are many, and the usual ones where they are few.
+
+    A few origins share their luck, so a bias widens the band but does not move it, and skew counts for half.
+    """
+    own, mirrored = np.quantile(u, ndtr(_SCORES)), np.quantile(np.concatenate([u, -u]), ndtr(_SCORES))
+    skew = (own + own[::-1]) / 2 - np.median(u)
     trust = count / (count + 100)
-    return trust * (own - (1 - trust) * np.median(u)) + (1 - trust) * _student(np.clip(count / 2, 3, 12))
+    return np.sort(trust * (mirrored + skew / 2) + (1 - trust) * _usual(count))
 
 
 def _dependence(u: Floats) -> tuple[float, float, float]:

@@ -27,12 +27,26 @@ class Outlook:
     def bounds(self, level: float) -> tuple[Floats, Floats]:
         """The central interval that holds `level` percent, and always the forecast itself."""
         tail = (1 - level / 100) / 2
-        low, high = (self.median + self.scale * self.errors.quantile(p) for p in (tail, 1 - tail))
-        return np.minimum(np.maximum(low, self.floor), self.point), np.maximum(high, self.point)
+        low, high = (self.paths(self.errors.quantile(p)) for p in (tail, 1 - tail))
+        return np.minimum(low, self.point), np.maximum(high, self.point)
 
     def paths(self, draws: Floats) -> Floats:
-        """Values of (path, series, step) for `draws` of `Errors.draw`."""
-        return np.maximum(self.median + self.scale * draws, self.floor)
+        """Values of (path, series, step) for `draws` of `Errors.draw`.
+
+        A value that cannot be negative, and whose errors are as large as itself, is not spread about its median.
+        It is zero, or with chance p exponential, with the forecast's mean and deviation: p = 2 / (1 + (sd / mean)^2).
+        """
+        standardised, exponential = draws
+        values = np.maximum(self.median + self.scale * standardised, self.floor)
+        deviation = self.errors.deviation * self.scale
+        lumpy = (self.floor == 0) & (deviation > np.abs(self.mean))
+        if not lumpy.any():
+            return values
+        mean = np.where(
+            lumpy, np.maximum(self.mean, deviation / 10), 1
+        )  # even a forecast of zero may be wrong
+        chance = 2 / (1 + np.square(np.where(lumpy, deviation / mean, 1)))
+        return np.where(lumpy, mean / chance * np.maximum(exponential + np.log(chance), 0), values)
 
     def take(self, which: Ints | slice | tuple[slice, slice]) -> "Outlook":
         arrays = (self.point, self.mean, self.median, self.scale, self.floor)

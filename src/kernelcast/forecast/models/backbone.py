@@ -28,6 +28,8 @@ class Backbone:
     surplus: Floats  # (series, step): the mean less square(path)
     unit: Floats  # (series, step): in which the path is corrected
     spread: Floats  # (series, step): the mean size of the errors
+    sparse: Floats  # (series, 1): how far it is taken as intermittent, from 0 to 1
+    lumps: Floats  # (series, 1): the spread of y / size, if it is intermittent
     rivals: Floats  # (series, rival, step): other forecasts less the path, in units
     omens: Floats  # (series, omen, step): logarithms of what goes with large errors
     traits: Floats  # (series, trait): what kind of series it is
@@ -66,6 +68,8 @@ def backbone(panel: Panel, horizon: int) -> Backbone:
         mean - square(path),
         unit,
         spread,
+        sparse,
+        sales.spread[:, None],
         rivals.astype(np.float32),
         omens,
         traits,

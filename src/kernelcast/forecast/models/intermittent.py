@@ -26,6 +26,11 @@ class Demand:
         chance = np.maximum(self.chance, 0.5)
         return self.mean / chance * (2 - 1 / chance)
 
+    @property
+    def spread(self) -> Floats:
+        """Half the deviation of demand whose sizes are exponential."""
+        return np.abs(self.mean) * np.sqrt(2 / np.maximum(self.chance, 1e-9) - 1) / 2
+
 
 def demand(y: Floats, offsets: Ints, discounts: Floats = _DISCOUNTS) -> Demand:
     """Discounted means of whether there was a sale and, at the discount's square, of the sales' sizes.
@@ -71,7 +76,7 @@ class Intermittent:
 
     def predict(self, panel: Panel, future: Floats, n_jobs: int | None) -> Prediction:
         found, steps = demand(np.asarray(panel.values, float), panel.offsets), np.ones(future.shape[1])
-        return Prediction(np.outer(found.mean, steps), np.outer(found.median, steps))
+        return Prediction(*(np.outer(values, steps) for values in (found.mean, found.median, found.spread)))
 
 
 INTERMITTENT = Model(lambda panel, task: Intermittent())

@@ -19,10 +19,11 @@ from kernelcast.forecast.models.outliers import tamed
 from kernelcast.forecast.panel import Panel
 from kernelcast.training.correction import Correction, Corrector
 
-O = dict(a=35, b=0.002, sp=3, lo=3e5, hi=1e6, mul=15, k=1, gw=0.8)
 _LEAST_ROWS = 5  # of a series that teaches the network or is corrected by it
 _MOST_SERIES = 20_000  # that origins are drawn from
 _BLOCK = 100_000  # the work, in rows, that one thread takes at a time
+_WORK = (300_000, 1_000_000)  # the least and the most, in rows, that is spent on earlier origins
+_DOUBT = 35  # the independent origins that the belief in the backbone is worth
 _HUBER = 0.4  # in mean errors; beyond it the loss is the absolute error
 
 
@@ -61,7 +62,8 @@ class Pooled:
             long = panel.lengths[:, None] >= _LEAST_ROWS
             path = path + long * lessons.gain * base.unit * lessons.path.predict(base.rivals, *seen)
             spread = spread * np.exp(lessons.spread.predict(base.omens, *seen))
-        spread = np.where(panel.lengths[:, None] > 2, spread * (2 * np.abs(path) + spread), np.nan)
+        spread = (1 - base.sparse) * spread * (2 * np.abs(path) + spread) + base.sparse * base.lumps
+        spread[panel.lengths < 3] = np.nan
         return base.size * (square(path) + base.surplus), base.size * square(path), np.abs(base.size) * spread
 
 
@@ -83,8 +85,9 @@ def fit_pooled(panel: Panel, task: Task, trust: float) -> Pooled:
     actual[base.unit[:, 0] < 1e-7] = np.nan  # an exact forecast has nothing to teach
     if np.isnan(actual).all():
         return Pooled(None)
+    penalty = _DOUBT * overlap + len(which) / 500  # series share their shocks, so no number of them is proof
     with single_blas():
-        return Pooled(_learn(base, actual, O["a"] * overlap + O["b"] * len(which), trust, rng, task.n_jobs))
+        return Pooled(_learn(base, actual, penalty, trust, rng, task.n_jobs))
 
 
 def _learn(
@@ -106,7 +109,7 @@ def _learn(
 
     misses = np.where(known, np.abs(root(actual) - path) / base.spread, 1).astype(np.float32)
     spread, _ = corrector.fit(
-        base.omens, lambda c: np.minimum(misses * np.exp(-c), 4) - 1, known, O["sp"] * penalty
+        base.omens, lambda c: np.minimum(misses * np.exp(-c), 4) - 1, known, 3 * penalty
     )
     return Lessons(centre, median, trust * usual, spread)
 
@@ -114,7 +117,7 @@ def _learn(
 def _seen(base: Backbone, centre: Floats) -> tuple[Floats, Floats]:
     """The gates and the network's inputs."""
     x = base.inputs - centre
-    traits = O["gw"] * np.tanh(x[:, : base.traits.shape[1]] / 2)
+    traits = 0.8 * np.tanh(x[:, : base.traits.shape[1]] / 2)
     return np.hstack([np.ones_like(x[:, :1]), traits]), x
 
 
@@ -130,7 +133,7 @@ def _origins(panel: Panel, horizon: int, rng: np.random.Generator) -> tuple[Ints
     if not len(rows):
         return rows, rows, 1.0
     work = _work(panel, (lengths - backs)[rows], horizon).mean()
-    count = min(len(rows), max(20, int(np.clip(O["mul"] * len(panel.values), O["lo"], O["hi"]) / work)))
+    count = min(len(rows), max(20, int(np.clip(15 * len(panel.values), *_WORK) / work)))
     waits = rng.exponential(size=len(rows)) * (1 + backs[rows] / horizon) ** 0.7
     chosen = np.sort(rows[np.argpartition(waits, count - 1)[:count]])
     return panel.owners[chosen], backs[chosen], max(1.0, horizon / 2 * count / len(rows))

@@ -131,7 +131,7 @@ def _discount(d: Floats, m: int, discounts: Floats) -> float:
     least = loss.min()
     total, chosen = 0.0, 0.0
     for k in range(len(discounts)):
-        weight = 1.0 if loss[k] == least else (least / loss[k]) ** mass
+        weight = 1.0 if loss[k] == least else (least / loss[k]) ** (mass / 3)
         total += weight
         chosen += weight * discounts[k]
     return chosen / total
@@ -170,9 +170,8 @@ def _indices(d: Floats, m: int, discount: float) -> tuple[Floats, float]:
         for t in range(n - m, n):
             power += (index[t] - smooth[t]) ** 2 / m
         for t in range(n - m):
-            noise += abs(change[t] - smooth_change[t]) / (n - m)
-        noise = noise * noise * np.pi / 4
-        keep = max(0.0, 1 - 1.2 * noise / (cycles * power)) if power > 0 else 0.0
+            noise += (change[t] - smooth_change[t]) ** 2 / (2 * (n - m))
+        keep = max(0.0, 1 - noise / (cycles * power)) if power > 0 else 0.0
         explained += keep * power
         variance += keep * power + noise
         for t in range(n):
