@@ -13,8 +13,8 @@ _CYCLES = 30  # of history by which a base is judged
 def base_shares(panel: Panel) -> Floats:
     """(series, driver): equal shares for the drivers that behave as a series' tax base, and zero for the rest.
 
-    A base is a positive number, not declared to lower the target, whose growth over a cycle has been a better
-    guess at the target's growth than no growth at all. Output and prices pass; an unemployment rate does not.
+    A base is a positive number, not declared to lower the target, that has moved with it: half its growth over a
+    cycle was a better guess at the target's than no growth. Output and prices pass; an unemployment rate does not.
     """
     lag = panel.season
     age = panel.ends[panel.owners] - panel.positions
@@ -25,7 +25,7 @@ def base_shares(panel: Panel) -> Floats:
     base &= [column.kind == "number" and column.sign >= 0 for column in panel.columns]
     for j in np.flatnonzero(base.any(axis=0)):
         x = np.where(panel.drivers[:, j] > 0, panel.drivers[:, j], 1.0)
-        gain = np.abs(growth) - np.abs(growth - np.log(x[now] / x[now - lag]))
+        gain = np.abs(growth) - np.abs(growth - np.log(x[now] / x[now - lag]) / 2)
         base[:, j] &= np.bincount(panel.owners[now], gain, len(panel)) > 1e-9
     return base / np.maximum(base.sum(axis=1, keepdims=True), 1)
 

@@ -40,22 +40,23 @@ def update(prior: Normal, gram: Floats, moment: Floats, signs: Ints) -> Posterio
     """b = m + (I + V G)^-1 V (X'z - G m). A coefficient that goes against its sign is held at zero."""
     while True:
         system = prior.covariance @ gram + np.eye(gram.shape[1])
-        pull = moment - _times(gram, prior.mean)
-        shift = np.linalg.solve(system, _times(prior.covariance, pull)[:, :, None])[:, :, 0]
+        pull = moment - times(gram, prior.mean)
+        shift = np.linalg.solve(system, times(prior.covariance, pull)[:, :, None])[:, :, 0]
         held = np.einsum("ijj->ij", prior.covariance) == 0
         mean = np.where(held, prior.mean, prior.mean + shift)
         free = mean * signs >= 0
         if (free | np.isnan(mean)).all():
-            strain = (shift * (pull - _times(gram, shift))).sum(axis=1)
+            strain = (shift * (pull - times(gram, shift))).sum(axis=1)
             return Posterior(mean, system, prior, np.maximum(strain, 0))
         prior = Normal(prior.mean * free, prior.covariance * free[:, :, None] * free[:, None, :])
 
 
-def _times(matrices: Floats, vectors: Floats) -> Floats:
+def times(matrices: Floats, vectors: Floats) -> Floats:
+    """Each series' matrix times its vector."""
     return (matrices @ vectors[:, :, None])[:, :, 0]
 
 
-@stored("prior")
+@stored("regression-prior")
 class Prior:
     """Each coefficient's mean over the series, and its variance between them."""
 
@@ -82,7 +83,7 @@ class Prior:
         own, shared = self.variance, self.variance * (count >= 3)
         for _ in range(rounds):
             inverse = np.linalg.inv(gram * own + np.eye(width))
-            precision, pull = inverse @ gram, _times(inverse, moment)
+            precision, pull = inverse @ gram, times(inverse, moment)
             total = precision.sum(axis=0)
             pooled = np.linalg.inv(total * shared + np.eye(width))
             mean = shared * (pooled @ pull.sum(axis=0))

@@ -1,6 +1,6 @@
 """A few series side by side, history and future in one rectangle, and the scale that they are modelled on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -42,16 +42,29 @@ class Sheet:
     def known(self) -> Bools:
         return ~np.isnan(self.y)
 
+    @cached_property
+    def begun(self) -> Bools:
+        """The rows from each series' first known value on."""
+        return np.maximum.accumulate(self.known, axis=1)
+
+    def without(self, cells: Bools) -> "Sheet":
+        return replace(self, y=np.where(cells, np.nan, self.y))
+
+    def first(self, count: int) -> "Sheet":
+        """The first `count` series."""
+        return Sheet(self.y[:count], self.x[:count], self.positions[:count], self.past)
+
 
 @dataclass(frozen=True)
 class Target:
     """z = log(y / unit) for the series that are `logged`, and y / unit for the rest.
 
     Either way an effect of 0.1 is about a tenth of the usual value, so all series can share one prior.
-    Fields other than z are columns, (series, 1).
+    Fields after the first two are columns, (series, 1).
     """
 
     z: Floats  # NaN where unknown or set aside
+    known: Bools
     unit: Floats
     logged: Bools
     zeros: Floats  # the share of the values that are zero
@@ -61,15 +74,13 @@ class Target:
     def of(cls, sheet: Sheet, logs: bool) -> "Target":
         y, known = sheet.y, sheet.known
         unit = mean_where(np.abs(y), known)
-        unit[unit == 0] = 1.0
         latest = known & (known[:, ::-1].cumsum(axis=1)[:, ::-1] <= 2)
         logged = logs & (mean_where(y <= 0, known) <= _STRAY) & (mean_where(y > 0, latest) > 0)
-        z = np.where(logged, np.log(np.where(y > 0, y / unit, np.nan)), y / unit)
-        return cls(z, unit, logged, mean_where(y == 0, known), (y < 0).any(axis=1, keepdims=True))
-
-    @cached_property
-    def known(self) -> Bools:
-        return ~np.isnan(self.z)
+        z = y / np.where(unit > 0, unit, 1)
+        z = np.where(logged, np.log(np.where(z > 0, z, np.nan)), z)
+        return cls(
+            z, ~np.isnan(z), unit, logged, mean_where(y == 0, known), (y < 0).any(axis=1, keepdims=True)
+        )
 
     @property
     def sparse(self) -> Bools:
@@ -78,5 +89,32 @@ class Target:
 
     def restore(self, z: Floats) -> Floats:
         """Values of z in the target's units."""
-        y = self.unit * np.where(self.logged, np.exp(np.clip(z, -100, 100)), z)
-        return np.where(self.signed, y, np.maximum(y, 0))
+        return self.floored(self.unit * np.where(self.logged, _exp(z), z))
+
+    def floored(self, y: Floats) -> Floats:
+        """No less than zero, unless history was. A series in logarithms never is."""
+        return np.where(self.signed & ~self.logged, y, np.maximum(y, 0))
+
+    def moved(self, y: Floats, effect: Floats) -> Floats:
+        """Values in the target's units with an effect on z added."""
+        return np.where(self.logged, y * _exp(effect), y + self.unit * effect)
+
+    def points(self, centre: Floats, variance: Floats) -> tuple[Floats, Floats]:
+        """The mean and the median of y, from those of z.
+
+        Intermittent demand has its mean at the centre. Its chance of a zero is history's to the power
+        mean / unit, and its median is that of an exponential size beyond that chance.
+        """
+        value = self.restore(centre)
+        mean = value * np.where(self.logged, (1 - self.zeros) * np.exp(np.minimum(variance, 1) / 2), 1)
+        sale = np.maximum(1 - self.zeros ** np.maximum(centre, 0), 0.5)
+        return mean, np.where(self.sparse & ~self.signed, value * np.sqrt(2 - 1 / sale), value)
+
+    def spread(self, mean: Floats, variance: Floats) -> Floats:
+        """The size of an error in y, from its variance in z. Counts vary more as their mean rises."""
+        counts = np.sqrt(self.unit * (np.abs(mean) + 0.2 * self.unit) / 1.2)
+        return np.sqrt(variance) * np.where(self.logged, mean, np.where(self.sparse, counts, self.unit))
+
+
+def _exp(z: Floats) -> Floats:
+    return np.exp(np.clip(z, -100, 100))

@@ -6,19 +6,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernelcast.core.arrays import Bools, Floats, Ints
+from kernelcast.core.jit import jit
 from kernelcast.core.stored import stored
 from kernelcast.forecast.models.regression.sheet import Sheet, mean_where
 from kernelcast.forecast.panel import Panel
 
-_DAYS = 365.2425
 _MOST_PHASES = 31  # a longer season is drawn with waves, unless it is the hours of a week
 _KNOTS = np.array([-1.6, -0.55, 0.55, 1.6])  # of a driver's bends, in standard deviations
 _BENDING_ROWS = 100
-_MOST_EXTRAS = 12  # drivers with lags or leads
+_MOST_EXTRAS = 12  # drivers that have each kind of further term
 _MOST_CROSSED = 3  # switches whose effect varies with the phase of the season
+_CARRY = 0.2  # the rate at which a driver's carry-over forgets
+_OTHER = -1  # in `Design.drivers` and `Design.lags`
 
 
-@stored("calendar")
+def is_fast(panel: Panel) -> bool:
+    """Whether periods are shorter than a month, so that calendars matter more than trends."""
+    return 0 < panel.years[1] < 1 / 13
+
+
+@stored("regression-calendar")
 class Calendar:
     """The columns that depend on the date alone."""
 
@@ -29,24 +36,26 @@ class Calendar:
 
     @classmethod
     def of(cls, panel: Panel) -> "Calendar":
-        step = panel.years[1]
-        span = step * panel.lengths.max()
-        annual = 12 if 0 < step < 1 / 40 and span > 1.2 else 0
+        span = panel.years[1] * panel.lengths.max()
+        annual = 12 if 0 < panel.years[1] < 1 / _MOST_PHASES and span > 1.2 else 0
         monthly = 6 if panel.unit in ("day", "business-day") and span > 0.4 else 0
-        seasons = tuple(m for m in panel.seasons if m <= _MOST_PHASES or m * step < 0.9)
-        return cls(seasons, panel.years, annual, monthly)
+        return cls(panel.seasons, panel.years, annual, monthly)
+
+    @property
+    def season(self) -> int:
+        return self.seasons[0] if self.seasons else 1
 
     def groups(self, positions: Ints) -> Iterator[Floats]:
         """Arrays of (position, column). The columns of one array share a prior variance."""
         for m in self.seasons:
             if m <= _MOST_PHASES or m == 168:
                 yield (positions[:, None] % m == np.arange(m)) - 1 / m
-            else:
+            elif abs(m * self.years[1] - 1) > 0.05:
                 yield from _waves(positions / m, 12)
         years = self.years[0] + positions * self.years[1]
         yield from _waves(years, self.annual)
         if self.monthly:
-            day = np.rint((years - 1970) * _DAYS).astype("datetime64[D]")
+            day = np.rint((years - 1970) * 365.2425).astype("datetime64[D]")
             month = day.astype("datetime64[M]")
             yield from _waves((day - month) / ((month + 1).astype(day.dtype) - month), self.monthly)
 
@@ -61,88 +70,93 @@ def _waves(cycles: Floats, count: int) -> Iterator[Floats]:
 
 @dataclass(frozen=True)
 class Design:
-    """Columns: the trend, the calendar, then from `first` the drivers, their lags, and their other terms."""
-
-    columns: Floats  # (series, row, column)
+    columns: Floats  # (series, row, column); the first is the time since the last row of history
     groups: Ints  # for each column; a group shares a prior variance
-    drivers: Ints  # for each column, the driver that it is made from, or -1
-    first: int
+    drivers: Ints  # for each column, the driver that it is made from
+    lags: Ints  # for each column, 0 if it is a driver as it stands and 1 if it is one a period back
     standard: Floats  # (series, row, driver): in standard deviations about the series' mean
+    past: int
 
 
-@stored("terms")
+@stored("regression-terms")
 class Terms:
-    """How drivers become columns. Arrays have one entry a driver."""
+    """How drivers become columns. Every column of a driver with a declared sign rises with that driver."""
 
     calendar: Calendar
-    signs: Ints
-    switches: Bools
+    fast: bool
+    signs: Ints  # these four have an entry for each driver
     logged: Bools
     sizes: Floats  # the standard deviation within a series, after any logarithm
     steady: Bools  # whether it comes back to where it has been, unlike one that trends
-    used: Ints  # these, and those below, list drivers
-    lagged: Ints
-    led: Ints
-    bent: Ints
-    crossed: Ints
+    used: Ints  # these list the drivers that have a column as they stand,
+    lagged: Ints  # for the period before, and if periods are short for all before,
+    led: Ints  # for the period after, as the eve of a holiday needs,
+    bent: Ints  # for a curved response,
+    crossed: Ints  # and for each phase of the season
 
     @classmethod
-    def learn(cls, panel: Panel, sheet: Sheet, logs: bool, fast: bool) -> "Terms":
+    def learn(cls, panel: Panel, sheet: Sheet, logs: bool) -> "Terms":
         """With `logs`, positive numbers enter as logarithms, so that their coefficients are elasticities."""
+        fast = is_fast(panel)
         signs = np.array([column.sign for column in panel.columns])
         switches = np.array([column.kind == "switch" for column in panel.columns])
         logged = logs & ~switches & (sheet.x.min(axis=(0, 1)) > 0)
-        x = _relative(sheet, logged)
-        sizes = np.sqrt(np.square(x).mean(axis=(0, 1)))
+        x = _relative(sheet, logged) * sheet.begun[:, :, None]
+        squares = np.square(x).sum(axis=(0, 1))
+        sizes = np.sqrt(squares / max(sheet.begun.sum(), 1))
+        time = (sheet.positions - mean_where(sheet.positions, sheet.begun)) * sheet.begun
+        time /= np.maximum(np.linalg.norm(time, axis=1, keepdims=True), 1e-9)
+        steady = np.square(time[:, None] @ x).sum(axis=(0, 1)) <= 0.4 * squares
         varies = sizes > 1e-9
-        time = np.linspace(-1, 1, sheet.past) * np.sqrt(3)
-        steady = np.square(time @ x / sheet.past).mean(axis=0) <= 0.4 * sizes**2
-        used = np.flatnonzero(varies)
-        free = varies & steady & (signs == 0)
-        common = np.argsort(-sizes, kind="stable")
-        open_sizes = x[sheet.known].std(axis=0)
-        calendar = Calendar.of(panel)
-        phased = fast and panel.season <= _MOST_PHASES and panel.season > 1
+        free = steady & (signs == 0)
+        on = mean_where(sheet.x.reshape(1, -1, len(signs)), sheet.known.reshape(1, -1, 1))[0, 0]
+        phased = fast and 1 < panel.season <= _MOST_PHASES
+        order = np.argsort(np.where(switches, np.abs(on - 0.5), 0), kind="stable")  # rare switches last
+
+        def some(which: Bools, most: int = _MOST_EXTRAS) -> Ints:
+            return order[(which & varies)[order]][:most]
+
         return cls(
-            calendar,
+            Calendar.of(panel),
+            fast,
             signs,
-            switches,
             logged,
             np.where(varies, sizes, 1.0),
             steady,
-            used,
-            lagged=common[varies[common]][:_MOST_EXTRAS],
-            led=common[(varies & switches & fast)[common]][:_MOST_EXTRAS],
-            bent=np.flatnonzero(free & ~switches & (sheet.known.sum() >= _BENDING_ROWS))[:_MOST_EXTRAS],
-            crossed=common[(free & switches & phased & (open_sizes > 0.3))[common]][:_MOST_CROSSED],
+            used=np.flatnonzero(varies),
+            lagged=some(varies),
+            led=some(switches & fast),
+            bent=some(free & ~switches & (sheet.known.sum() >= _BENDING_ROWS)),
+            crossed=some(free & switches & phased & (np.abs(on - 0.5) < 0.4), _MOST_CROSSED),
         )
+
+    def following(self, rows: int) -> Ints:
+        """The row after each. For the last, the row of that phase a cycle before stands in."""
+        return np.append(np.arange(1, rows), max(rows - self.calendar.season, 0))
 
     def design(self, sheet: Sheet) -> Design:
         x = _relative(sheet, self.logged)
         standard = x / self.sizes
         count, rows, _ = x.shape
         dates, where = np.unique(sheet.positions, return_inverse=True)
-        calendar = list(self.calendar.groups(dates))
-        table = np.hstack([np.zeros((len(dates), 1)), *calendar])
-        parts = [table[where.reshape(count, rows)]]
-        parts[0][:, :, 0] = np.arange(1 - sheet.past, rows + 1 - sheet.past)
+        where = where.reshape(count, rows)
+        time = np.broadcast_to(np.arange(1.0 - sheet.past, 1 + rows - sheet.past)[:, None], (count, rows, 1))
+        calendar = [part[where] for part in self.calendar.groups(dates)]
+        before = x[:, np.maximum(np.arange(rows) - 1, 0)]
+        following = self.following(rows)
 
-        row, m = np.arange(rows), self.calendar.seasons[0] if self.calendar.seasons else 1
-        after = np.append(row[1:], max(rows - m, 0))  # past the last row, as a cycle before
-        parts += [
-            x[:, :, self.used],
-            x[:, :, self.lagged][:, np.maximum(row - 1, 0)],
-            x[:, :, self.led][:, after],
-        ]
-        parts += [_bends(standard[:, :, j]) for j in self.bent]
-        parts += [x[:, :, j, None] * parts[0][:, :, 1 : 1 + m] for j in self.crossed]
-
-        single = [*self.used, *self.lagged, *self.led]
-        widths = [1, *(part.shape[1] for part in calendar), *[1] * len(single)]
-        widths += [len(_KNOTS)] * len(self.bent) + [m] * len(self.crossed)
-        drivers = np.repeat([-1] * (1 + len(calendar)) + [*single, *self.bent, *self.crossed], widths)
-        groups = np.repeat(np.arange(len(widths)), widths)
-        return Design(np.concatenate(parts, axis=2), groups, drivers, table.shape[1], standard)
+        # Each group of columns, with its driver and its lag.
+        parts = [(part, _OTHER, _OTHER) for part in (time, *calendar)]
+        parts += [(x[:, :, j, None], j, 0) for j in self.used]
+        parts += [(before[:, :, j, None], j, 1) for j in self.lagged]
+        parts += [(_carried(before[:, :, j].copy())[:, :, None], j, _OTHER) for j in self.lagged if self.fast]
+        parts += [(x[:, following, j, None], j, _OTHER) for j in self.led]
+        parts += [(self.sizes[j] * _bends(standard[:, :, j]), j, _OTHER) for j in self.bent]
+        parts += [(x[:, :, j, None] * calendar[0], j, _OTHER) for j in self.crossed]
+        columns, drivers, lags = zip(*parts, strict=True)
+        widths = [part.shape[2] for part in columns]
+        labels = (np.repeat(label, widths) for label in (range(len(parts)), drivers, lags))
+        return Design(np.concatenate(columns, axis=2), *labels, standard, sheet.past)
 
 
 def _relative(sheet: Sheet, logged: Bools) -> Floats:
@@ -150,9 +164,9 @@ def _relative(sheet: Sheet, logged: Bools) -> Floats:
 
     Both rise with the driver everywhere, and ever more slowly far outside its history.
     """
-    x, seen = sheet.x, np.maximum.accumulate(sheet.known, axis=1)[:, : sheet.past, None]
+    x, begun = sheet.x, sheet.begun[:, : sheet.past, None]
     past = x[:, : sheet.past]
-    usual = mean_where(np.abs(past), seen & (past != 0))
+    usual = mean_where(np.abs(past), begun & (past != 0))
     x = x / np.where(usual > 0, usual, 1.0)
     if logged.any():
         part = x[:, :, logged]
@@ -160,11 +174,20 @@ def _relative(sheet: Sheet, logged: Bools) -> Floats:
         x[:, :, logged] = np.log(np.maximum(part, knee)) + np.arcsinh(np.minimum(part / knee - 1, 0))
     past, ahead = x[:, : sheet.past], x[:, sheet.past :]
     low, high = past.min(axis=1, keepdims=True), past.max(axis=1, keepdims=True)
-    inside, reach = np.clip(ahead, low, high), 2 * np.maximum(high - low, 1)
+    inside, reach = np.clip(ahead, low, high), 4 * np.maximum(high - low, 1)
     ahead[:] = np.where(logged, ahead, inside + reach * np.arcsinh((ahead - inside) / reach))
-    return x - mean_where(past, seen)
+    return x - mean_where(past, begun)
 
 
 def _bends(standard: Floats) -> Floats:
     """Gaussian bumps along a driver. They fade far from its history, and leave the straight line to rule."""
-    return np.exp(-np.minimum(0.6 * np.square(standard[:, :, None] - _KNOTS), 50))
+    return 2 * np.exp(-np.minimum(0.6 * np.square(standard[:, :, None] - _KNOTS), 50))
+
+
+@jit
+def _carried(x: Floats) -> Floats:
+    """Each row's running mean, in place: what advertising or a cold spell leaves behind."""
+    for i in range(len(x)):
+        for t in range(1, x.shape[1]):
+            x[i, t] = x[i, t - 1] + _CARRY * (x[i, t] - x[i, t - 1])
+    return x
