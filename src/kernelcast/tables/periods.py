@@ -16,7 +16,7 @@ from kernelcast.tables.grid import MONDAY_TO_FRIDAY
 from kernelcast.tables.spacing import filled, find_grid
 from kernelcast.tables.spellings import NO_PERIOD
 from kernelcast.tables.style import Periods, Style
-from kernelcast.tables.texts import ORDERS, read_text
+from kernelcast.tables.texts import ORDERS, UnclearError, read_text
 from kernelcast.tables.ticks import DAY, month_start
 
 _SERIAL_ZERO = -25_569 * DAY  # spreadsheets count days from 30 December 1899
@@ -139,14 +139,11 @@ def _scaled(numbers: Floats, style: Style) -> Periods:
 
 
 def _coded(numbers: Floats, expected: bool) -> NDArray[np.str_] | None:
-    """As text, the numbers that spell periods: 2019, 20191, 201901, 20190131, 2019.01 and 2019.1."""
+    """As text, the numbers that spell periods: 2019, 20191, 201901, 20190131, and those with a dot."""
     if not _whole(numbers):
-        part = np.round(numbers % 1 * 100, 4)
-        if not _are_years(numbers) or not _whole(part) or part.min() < 1:
-            return None
-        tenths = np.isin(part, (10, 20, 30, 40)).all()
-        return np.strings.mod("%.1f" if tenths else "%.2f", numbers) if tenths or part.max() <= 12 else None
+        return _dotted(numbers)
     whole = np.round(numbers).astype(np.int64)
+    _check_not_run_together(whole)
     digits = len(str(np.sort(whole)[len(whole) // 2]))
     if _are_years(whole) or (expected and digits in (4, 6, 8)):
         return whole.astype(str)
@@ -157,6 +154,30 @@ def _coded(numbers: Floats, expected: bool) -> NDArray[np.str_] | None:
     most = {5: 4, 6: 53}.get(digits, 12)
     possible = (year >= 1800) & (year <= 2200) & (part >= 1) & (part <= most) & (day >= 1) & (day <= 31)
     return whole.astype(str) if possible.mean() >= (0.8 if digits > 5 else 1) else None
+
+
+def _dotted(numbers: Floats) -> NDArray[np.str_] | None:
+    """The months 01.2019 and 2019.01, and the quarter 2019.1, with the zeros that a number drops."""
+    after = np.round(numbers % 1 * 10_000, 4)
+    if _whole(after) and _are_years(after) and numbers.min() >= 1 and numbers.max() < 13:
+        return np.strings.mod("%07.4f", numbers)
+    if not _are_years(numbers) or not _whole(after / 100) or after.min() < 100:
+        return None
+    if np.isin(after, (1000, 2000, 3000, 4000)).all():
+        return np.strings.mod("%.1f", numbers)
+    return np.strings.mod("%.2f", numbers) if after.max() <= 1200 else None
+
+
+def _check_not_run_together(whole: Ints) -> None:
+    """1912, 2001 and 122019, 12020 are months, which would otherwise pass for years or counts with long gaps."""
+    if len(whole) <= 12 or whole.min() < 1 or whole.max() > 129_999:
+        return
+    for month, plausible in (
+        (whole % 100, whole.max() < 10_000),
+        (whole // 10_000, _are_years(whole % 10_000)),
+    ):
+        if plausible and np.array_equal(np.unique(month), np.arange(1, 13)):
+            raise UnclearError(0, "{cell} seems to be a month and a year run together. Write it as 2019-01.")
 
 
 def _are_years(numbers: Floats | Ints) -> bool:

@@ -38,7 +38,7 @@ _PIECES = {
     "weekday": r"(?:(?P<weekday>(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6})\.?,? )?",
     "time": r"(?:(?:T|,? +|_)(?P<hour>00?)(?:[:h](?P<minute>00)(?::(?P<second>00)(?:[.,]0+)?)?|(?= ?[AP]M))"
     r"(?: ?(?P<noon>[AP](?:\.?M\.?)?))?"
-    r"(?: ?(?P<zone>Z|UTC|GMT|(?:UTC|GMT)?(?P<sign>[-+])(?P<zh>00):?(?P<zm>00)?))?)?",
+    r"(?: ?(?P<zone>Z|UTC|GMT|(?:UTC|GMT)?(?P<sign>[-+])(?P<zh>00):?(?P<zm>00)?)| [A-Z]{1,3}T)?)?",
 }
 # "numbered" is a year and a number that the whole column shows to be a month, a quarter, a week or the next year.
 _SPELLINGS = (
@@ -161,7 +161,7 @@ class Fields:
         """2 for 01 and 1 for 1, by the field's own numbers under 10, or else by its neighbours'."""
         for other in (field, "part", "day", "a", "b"):
             if (small := (self[other] >= 0) & (self[other] < 10)).any():
-                return int(self.widths(other)[small].min())
+                return int(self.widths(other)[small].max())
         return 2
 
     def _read_digits(self, shape: Shape, data: Ints, starts: Ints) -> None:

@@ -131,6 +131,7 @@ def _read(
     ticks, valid = _first_ticks(grain, year, part, day)
     valid &= (following < 0) | (following == year + 1) | (following == (year + 1) % 100)
     valid &= (fields.widths("c") < 4) | (order != "ymd")
+    valid &= (year < 3000) | (day > 0)  # 43831 is not January 4383
     valid &= (year >= 1000) & ((fields.widths("year") < 4) | (fields["year"] >= 1000))
     offsets = None
     if grain == "moment":

@@ -15,7 +15,7 @@ _SECONDS_IN = {"week": WEEK, "day": DAY, "moment": 1, "count": 1}
 def ascending(numbers: Ints) -> Ints:
     """The distinct numbers in order. On many numbers a sort is quicker than the hashing of `np.unique`."""
     ordered = np.sort(numbers)
-    return ordered[np.append(True, ordered[1:] != ordered[:-1])]
+    return ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0]
 
 
 def month_of(ticks: Ints) -> Ints:
