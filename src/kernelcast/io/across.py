@@ -164,6 +164,8 @@ def _series_rows(table: Table, count: int, title: str) -> Table:
 def _melt(table: Table, count: int, across: Across) -> Table:
     labels = [table.names[j] or ("series" if count == 1 else "") for j in range(count)]
     table, side = _side(table, count, across)
+    if not len(table.grid):
+        raise InputError("The table has no rows with values.")
     grid, width = table.grid, len(across.columns)
     measures, slots, periods = _measures(across)
     rows = np.repeat(np.arange(len(grid)), len(periods))

@@ -222,6 +222,9 @@ def _period_columns(sample: Grid) -> Bools:
     kinds = sample.kinds[:_LOOKED_AT, rows]
     periods = ranks(pa.concat_arrays([column.take(rows) for column in sample.columns[:_LOOKED_AT]])) > 0
     periods = periods.reshape(kinds.shape)
+    headers = periods.sum(axis=0) >= np.maximum(3, 0.7 * (kinds > MARK).sum(axis=0))
+    if headers.mean() <= 0.5:  # and not cases with several dates each
+        periods[:, headers] = False
     if periods[0].any():
         periods[0] |= _dated(sample, 0)[rows] & (kinds[0] == WORD)
     periodic[:_LOOKED_AT] = _mostly(periods, ~periods & (kinds > MARK), 0.5)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from kernelcast.core.arrays import Bools
 from kernelcast.core.errors import InputError
-from kernelcast.io.grid import EMPTY, MARK, NUMBER, TEXT, WORD, Grid, as_series, spread
+from kernelcast.io.grid import EMPTY, MARK, NUMBER, TEXT, WORD, Grid, as_series, edge_bytes, lengths, spread
 from kernelcast.io.table import Table
 from kernelcast.tables.cells import cell, matches
 from kernelcast.tables.frames import folded
@@ -32,7 +32,7 @@ def to_frame(table: Table, text: Collection[str], decimal: str | None, separator
     columns = {}
     for j, name in enumerate(table.names):
         column = None
-        if figures[j] and not _has_leading_zeros(grid.columns[j]):
+        if figures[j] and not has_leading_zeros(grid.columns[j]):
             column = _integers(grid.columns[j], grid.kinds[j] == NUMBER)
             label = _CODE_NAME.search(folded(name)) or (
                 j == table.time and matches(grid.columns[j][:100], r"\d\D").any()
@@ -61,9 +61,10 @@ def _shown_mark(grid: Grid, columns: list[int]) -> str | None:
     return decimal_mark(as_series(marked.filter(matches(marked, "[.,]"))))
 
 
-def _has_leading_zeros(cells: pa.Array) -> bool:
-    zeros = cells.filter(pc.starts_with(cells, "0"))
-    return pc.any(pc.and_(pc.ascii_is_decimal(zeros), pc.not_equal(zeros, "0"))).as_py() is True
+def has_leading_zeros(cells: pa.Array) -> bool:
+    """Whether a cell starts as 007 does, which only a code would."""
+    zeros = (edge_bytes(cells)[0] == ord("0")) & (lengths(cells) > 1)
+    return bool(zeros.any() and matches(cells.filter(zeros), r"^0[\dxX][^.,]*$").any())
 
 
 def _cast(cells: pa.Array, kind: pa.DataType) -> np.ndarray | None:

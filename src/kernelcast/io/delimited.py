@@ -28,7 +28,7 @@ Lines = list[list[str]]
 
 def decode(data: bytes) -> str:
     """Bytes as text. The detector is slow, so it sees a mebibyte from the first line that is not ASCII."""
-    first = int(np.argmax(np.frombuffer(data or b" ", np.int8) < 0))
+    first = len(data) if data.isascii() else int(np.argmax(np.frombuffer(data, np.int8) < 0))
     evidence = data[data.rfind(b"\n", 0, first) + 1 : data.find(b"\n", first + _HEAD) + 1 or None]
     return webencodings.decode(data, chardetng_py.detect(evidence, allow_utf8=True))[0]
 
@@ -43,7 +43,7 @@ def split_text(text: str) -> tuple[Grid, str]:
     if re.match(r"\s*<(\?xml|!doctype|html|table)", head, re.IGNORECASE):
         raise InputError("It is a web page or XML, not a table. Open it and save it as CSV or xlsx.")
     try:
-        separator = _find_separator(head)
+        separator = find_separator(head)
         sample = _sample(head, separator)
         if separator == " " or any(
             cell.startswith(' "') for line in _sample(head, separator, False) for cell in line
@@ -79,7 +79,7 @@ def _usual_width(lines: Lines) -> tuple[int, int]:
     return max(widths.items(), key=lambda item: item[::-1], default=(1, 0))
 
 
-def _find_separator(head: str) -> str:
+def find_separator(head: str) -> str:
     """The one that gives the most lines of one width, and the most cells that are figures."""
     if stated := re.match(r'"?sep=(.)', head):
         return stated[1] if stated[1] in _SEPARATORS else ","

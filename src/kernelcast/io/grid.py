@@ -1,6 +1,6 @@
 """The cells of a text file or a worksheet, before anything is known of their layout."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,7 +16,7 @@ from kernelcast.tables.numbers import cell_kinds
 
 TEXT = pa.large_string()
 EMPTY, MARK, NUMBER, WORD = range(4)  # a mark stands for a missing value; a date in digits counts as a number
-_PADDING = " \t\r\n\0\x1a\u00a0\u3000\u200b\ufeff"
+PADDING = " \t\r\n\0\x1a\u00a0\u3000\u200b\ufeff"
 _SAMPLE = 1000
 
 Picks = Ints | Sequence[int]
@@ -41,7 +41,7 @@ class Grid:
         fields: Ints | None = None,
     ) -> "Grid":
         """The grid of these columns, whose first row has the number `first`, less empty rows and columns."""
-        columns = [pc.utf8_trim(column, _PADDING) for column in columns]
+        columns = [pc.utf8_trim(column, PADDING) for column in columns]
         kinds = _classify(columns)
         return cls(columns, first + np.arange(kinds.shape[1]), kinds, numbers, fields).compact()
 
@@ -104,9 +104,9 @@ def check_width(width: int) -> None:
         raise InputError(f"The table has more than the limit of {MAX_COLUMNS:,} columns.")
 
 
-def as_series(text: pa.Array | Iterable[str]) -> pd.Series:
+def as_series(text: pa.Array | pa.ChunkedArray | list[str]) -> pd.Series:
     """Text as a pandas column, which shares an Arrow array's memory."""
-    array = text if isinstance(text, pa.Array) else pa.array(text, TEXT)
+    array = pa.array(text, TEXT) if isinstance(text, list) else text
     return pd.Series(array, dtype=pd.StringDtype("pyarrow", np.nan))
 
 
@@ -123,11 +123,14 @@ def _classify(columns: list[pa.Array]) -> Ints:
     sample = spread(kinds.shape[1])
     doubtful = np.zeros(kinds.shape, bool)
     for j, column in enumerate(columns):
-        filled = _lengths(column) > 0
+        filled = lengths(column) > 0
         kinds[j] = filled * np.int8(WORD)
         if len(sample) < len(column) and _only_words(column.take(sample)):
             continue
-        plain = (_lengths(pc.ascii_ltrim(column, "0123456789.,+-/:T ")) == 0) & _numeral(column)
+        first, last = edge_bytes(column)
+        plain = filled & ((first - ord("0") < 10) | (first == ord("-"))) & (last - ord("0") < 10)
+        if plain.any():
+            plain &= lengths(pc.ascii_ltrim(column, "0123456789.,+-/:T ")) == 0
         kinds[j, plain] = NUMBER
         doubtful[j] = filled & ~plain
     if doubtful.any():
@@ -137,16 +140,19 @@ def _classify(columns: list[pa.Array]) -> Ints:
     return kinds
 
 
-def _lengths(column: pa.Array) -> Ints:
-    return pc.binary_length(column).to_numpy()
+def lengths(cells: pa.Array) -> Ints:
+    """Each cell's bytes."""
+    return np.diff(_offsets(cells))
 
 
-def _numeral(column: pa.Array) -> Bools:
-    """Whether each cell starts with a digit or a minus, and ends with a digit."""
-    offsets = np.frombuffer(column.buffers()[1], np.int64, len(column) + 1, 8 * column.offset)
-    data = np.frombuffer(column.buffers()[2] or b"\0", np.uint8)
-    first, last = data.take(offsets[:-1], mode="clip"), data.take(offsets[1:] - 1, mode="clip")
-    return (offsets[1:] > offsets[:-1]) & ((first - 48 < 10) | (first == 45)) & (last - 48 < 10)
+def edge_bytes(cells: pa.Array) -> tuple[Ints, Ints]:
+    """The first and the last byte of each cell, and any for an empty one."""
+    offsets, data = _offsets(cells), np.frombuffer(cells.buffers()[2] or b"\0", np.uint8)
+    return data.take(offsets[:-1], mode="clip"), data.take(offsets[1:] - 1, mode="clip")
+
+
+def _offsets(cells: pa.Array) -> Ints:
+    return np.frombuffer(cells.buffers()[1], np.int64, len(cells) + 1, 8 * cells.offset)
 
 
 def _only_words(sample: pa.Array) -> bool:

@@ -37,8 +37,7 @@ def lay_out(block: Block, *, cases: bool, keep_estimates: bool) -> Table:
         table = _without_row_numbers(tidy_periods(table, block.valued, title, keep_estimates))
     if not any(header[0]):
         note("The table has no header, so its columns are numbered.", warning=True)
-    if not len(table.grid):
-        raise InputError("The table has no rows with values.")
+    
     return _named(table)
 
 

@@ -6,6 +6,7 @@ import re
 import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
@@ -16,6 +17,7 @@ from kernelcast.core.errors import InputError, listing, option
 from kernelcast.core.limits import MAX_UNPACKED_BYTES
 from kernelcast.core.notes import note
 from kernelcast.io.blocks import Block, find_blocks
+from kernelcast.io.clean import read_clean
 from kernelcast.io.columns import to_frame
 from kernelcast.io.delimited import decode, split_text
 from kernelcast.io.disk import PathLike, check_unpacked, naming, reading
@@ -109,8 +111,12 @@ def _read_file(file: BinaryIO, request: _Request) -> pd.DataFrame:
         return _whole(read_json(text), request)
     if request.sheet is not None:
         raise InputError(f"It is text, and has no sheets. Leave out {option('sheet')}.")
+    clean = None if request.rows else read_clean(text, partial(_read_text, request=request))
+    return _read_text(text, request) if clean is None else clean
+
+
+def _read_text(text: str, request: _Request) -> pd.DataFrame:
     grid, separator = split_text(text)
-    del text
     return _frame(_blocks(grid, request), request, separator)
 
 
