@@ -33,7 +33,7 @@ def train(history: History, settings: Settings, backs: Ints | None = None) -> Tr
     """`backs` sets the trials' origins, so that the errors of several runs can be added up."""
     model = find_model(settings.model)
     encoding = learn_encoding(history, settings)
-    _check_drivers(model, encoding, settings)
+    _check_model(model, encoding, settings)
     grid = _with_seasons(lay_out(history, settings, encoding, history.calendar.seasons), settings)
     if grid.ended.all():
         last = history.calendar.names(grid.panel.ends.max(keepdims=True))[0]
@@ -73,13 +73,12 @@ def _with_seasons(grid: Grid, settings: Settings) -> Grid:
     elif grid.panel.unit != "count":
         return grid
     elif seasons := infer_seasons(grid.panel):
-        note(
-            f"The data repeats every {' and '.join(map(str, seasons))} periods. To overrule that, use {option('season')}."
-        )
+        lengths = " and ".join(map(str, seasons))
+        note(f"The data repeats every {lengths} periods. To overrule that, use {option('season')}.")
     return replace(grid, panel=replace(grid.panel, seasons=seasons))
 
 
-def _check_drivers(model: Model, encoding: Encoding, settings: Settings) -> None:
+def _check_model(model: Model, encoding: Encoding, settings: Settings) -> None:
     name, drivers = settings.model_name, list(dict.fromkeys(column.name for column in encoding.columns))
     if drivers and model.drivers == "never":
         raise InputError(
@@ -88,5 +87,8 @@ def _check_drivers(model: Model, encoding: Encoding, settings: Settings) -> None
         )
     if not drivers and model.drivers == "needed":
         raise InputError(f"The model {name} needs drivers. Name them with {option('drivers')}.")
+    if settings.preset not in (None, *model.presets):
+        known = f"Its presets are {listing(model.presets)}" if model.presets else "It has none"
+        raise InputError(f"The model {name} has no preset {settings.preset!r}. {known}.")
     if any(column.sign for column in encoding.columns) and not model.signs:
         raise InputError(f"The model {name} cannot hold a driver to a declared sign. Use auto or kernel.")

@@ -50,3 +50,4 @@ class Model:
     drivers: Literal["never", "optional", "needed"] = "never"
     signs: bool = False  # whether it obeys `Driver.sign`
     pooled: bool = True  # False if `fit` keeps something for each series, so that it must see them all
+    presets: tuple[str, ...] = ()  # the values of `Task.preset` that it knows

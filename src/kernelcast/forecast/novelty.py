@@ -15,7 +15,7 @@ def note_novelty(history: History, panel: Panel, future: Floats, scenario: str) 
     """`future` is (series, step, driver) for the series of `panel`, NaN where it will be projected."""
     where = f"In the scenario {scenario!r}, " if scenario else ""
     low, high = (extreme.reduceat(panel.drivers, panel.offsets[:-1]) for extreme in (np.minimum, np.maximum))
-    room = (high - low)[:, None] / 4
+    room = (high - low)[:, None] / 2
     beyond = ((future < low[:, None] - room) | (future > high[:, None] + room)).any(axis=(0, 1))
     numbers = [
         column.name

@@ -234,6 +234,8 @@ def _rivals(settings: Settings, models: Sequence[Any], seasonal: bool) -> dict[s
     rivals: dict[str, Settings] = {}
     for model in list(dict.fromkeys(models)) or [settings.model]:
         rival = replace(settings, model=model)
+        if models and not find_model(model).presets:
+            rival = replace(rival, preset=None)
         twins = sum(other.model_name == rival.model_name for other in rivals.values())
         rivals[rival.model_name + (f" {twins + 1}" if twins else "")] = rival
     if not {"naive", "seasonal-naive"} & rivals.keys():
