@@ -59,7 +59,7 @@ def test_a_scenario_with_missing_rows_is_named(shops):
 
 def test_a_combination_never_seen_is_named():
     days = pd.date_range("2024-01-01", periods=147)
-    promo = ((days.dayofweek < 5) & (np.arange(147) // 7 % 2 == 0)) | (np.arange(147) >= 140)
+    promo = ((days.day_of_week < 5) & (np.arange(147) // 7 % 2 == 0)) | (np.arange(147) >= 140)
     frame = pd.DataFrame(
         {"ds": days, "promo": promo, "y": np.where(np.arange(147) < 140, 10.0 + 5 * promo, np.nan)}
     )
