@@ -4,15 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from kernelcast.core.arrays import Bools, Ints
 from kernelcast.core.errors import InputError, listing
 from kernelcast.core.notes import note
 from kernelcast.io import timeline
 from kernelcast.io.blocks import Block
-from kernelcast.io.grid import EMPTY, MARK, NUMBER, TEXT, WORD, Grid, as_series
-from kernelcast.io.headers import Rows, is_units, paths
+from kernelcast.io.grid import EMPTY, MARK, TEXT, WORD, Grid, as_series
+from kernelcast.io.headers import Rows
 from kernelcast.io.table import Table, fill_labels, with_sections
 from kernelcast.io.timeline import FINE, HALF, QUARTER
 from kernelcast.tables.cells import is_total, matches

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from kernelcast.core.arrays import Bools
 from kernelcast.core.errors import InputError
-from kernelcast.io.grid import EMPTY, MARK, NUMBER, TEXT, WORD, Grid, as_series, edge_bytes, lengths, spread
+from kernelcast.io.grid import EMPTY, NUMBER, TEXT, WORD, Grid, as_series, spread
 from kernelcast.io.table import Table
 from kernelcast.tables.cells import cell, matches
 from kernelcast.tables.frames import folded
@@ -63,8 +63,7 @@ def _shown_mark(grid: Grid, columns: list[int]) -> str | None:
 
 def has_leading_zeros(cells: pa.Array) -> bool:
     """Whether a cell starts as 007 does, which only a code would."""
-    zeros = (edge_bytes(cells)[0] == ord("0")) & (lengths(cells) > 1)
-    return bool(zeros.any() and matches(cells.filter(zeros), r"^0[\dxX][^.,]*$").any())
+    return bool(matches(cells.filter(pc.starts_with(cells, "0")), r"^0[\dxX][^.,]*$").any())
 
 
 def _cast(cells: pa.Array, kind: pa.DataType) -> np.ndarray | None:

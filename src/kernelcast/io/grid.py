@@ -13,6 +13,7 @@ from kernelcast.core.arrays import Bools, Floats, Ints
 from kernelcast.core.errors import InputError, listing
 from kernelcast.core.limits import MAX_COLUMNS
 from kernelcast.tables.numbers import cell_kinds
+from kernelcast.tables.utf8 import between_digits
 
 TEXT = pa.large_string()
 EMPTY, MARK, NUMBER, WORD = range(4)  # a mark stands for a missing value; a date in digits counts as a number
@@ -104,7 +105,12 @@ def check_width(width: int) -> None:
         raise InputError(f"The table has more than the limit of {MAX_COLUMNS:,} columns.")
 
 
-def as_series(text: pa.Array | pa.ChunkedArray | list[str]) -> pd.Series:
+def lengths(cells: pa.Array) -> Ints:
+    """Each cell's bytes."""
+    return pc.binary_length(cells).to_numpy()
+
+
+def as_series(text: pa.Array | list[str]) -> pd.Series:
     """Text as a pandas column, which shares an Arrow array's memory."""
     array = pa.array(text, TEXT) if isinstance(text, list) else text
     return pd.Series(array, dtype=pd.StringDtype("pyarrow", np.nan))
@@ -127,8 +133,7 @@ def _classify(columns: list[pa.Array]) -> Ints:
         kinds[j] = filled * np.int8(WORD)
         if len(sample) < len(column) and _only_words(column.take(sample)):
             continue
-        first, last = edge_bytes(column)
-        plain = filled & ((first - ord("0") < 10) | (first == ord("-"))) & (last - ord("0") < 10)
+        plain = between_digits(pc.ascii_ltrim(column, "-"))
         if plain.any():
             plain &= lengths(pc.ascii_ltrim(column, "0123456789.,+-/:T ")) == 0
         kinds[j, plain] = NUMBER
@@ -138,21 +143,6 @@ def _classify(columns: list[pa.Array]) -> Ints:
         numeric, missing = cell_kinds(as_series(pa.concat_arrays(cells)))
         kinds[doubtful] = np.select([numeric, missing], [NUMBER, MARK], WORD)
     return kinds
-
-
-def lengths(cells: pa.Array) -> Ints:
-    """Each cell's bytes."""
-    return np.diff(_offsets(cells))
-
-
-def edge_bytes(cells: pa.Array) -> tuple[Ints, Ints]:
-    """The first and the last byte of each cell, and any for an empty one."""
-    offsets, data = _offsets(cells), np.frombuffer(cells.buffers()[2] or b"\0", np.uint8)
-    return data.take(offsets[:-1], mode="clip"), data.take(offsets[1:] - 1, mode="clip")
-
-
-def _offsets(cells: pa.Array) -> Ints:
-    return np.frombuffer(cells.buffers()[1], np.int64, len(cells) + 1, 8 * cells.offset)
 
 
 def _only_words(sample: pa.Array) -> bool:

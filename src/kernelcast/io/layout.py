@@ -37,7 +37,7 @@ def lay_out(block: Block, *, cases: bool, keep_estimates: bool) -> Table:
         table = _without_row_numbers(tidy_periods(table, block.valued, title, keep_estimates))
     if not any(header[0]):
         note("The table has no header, so its columns are numbered.", warning=True)
-    
+
     return _named(table)
 
 

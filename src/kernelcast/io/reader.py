@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO
 
 import pandas as pd
+import pyarrow as pa
 
 from kernelcast.core.errors import InputError, listing, option
 from kernelcast.core.limits import MAX_UNPACKED_BYTES
@@ -95,32 +95,37 @@ def _read(path: Path, request: _Request) -> pd.DataFrame:
         with naming(path):
             return _whole(read_parquet(path), request)
     with reading(path) as file, naming(path):
-        return _read_file(file if file.seekable() else BytesIO(file.read()), request)
+        # A pipe can be read only once, and Arrow's threads must not hold a file of Python's.
+        source = pa.OSFile(os.fsencode(path)) if file.seekable() else pa.BufferReader(file.read())
+        with source:
+            return _read_file(source, request)
 
 
-def _read_file(file: BinaryIO, request: _Request) -> pd.DataFrame:
+def _read_file(file: pa.NativeFile, request: _Request) -> pd.DataFrame:
     """The first bytes tell the format, as exports often call text `.xls`."""
     magic = file.read(4)
     file.seek(0)
     if magic in (ZIP, OLE):
-        return _read_workbook(Workbook(file), request)
+        return _read_workbook(Workbook(BytesIO(file.read())), request)
     if magic == b"PAR1":
         return _whole(read_parquet(file), request)
-    text = decode(_gunzip(file) if magic[:2] == b"\x1f\x8b" else file.read())
+    if magic[:2] == b"\x1f\x8b":
+        file = pa.BufferReader(_gunzip(file))
+    general = partial(_read_text, request=request)
+    clean = None if request.rows else read_clean(file, general)
+    return general(decode(file.read_at(file.size(), 0))) if clean is None else clean
+
+
+def _read_text(text: str, request: _Request) -> pd.DataFrame:
     if re.match(r'\s*(?:\[\s*[{\]]|\{\s*")', text):
         return _whole(read_json(text), request)
     if request.sheet is not None:
         raise InputError(f"It is text, and has no sheets. Leave out {option('sheet')}.")
-    clean = None if request.rows else read_clean(text, partial(_read_text, request=request))
-    return _read_text(text, request) if clean is None else clean
-
-
-def _read_text(text: str, request: _Request) -> pd.DataFrame:
     grid, separator = split_text(text)
     return _frame(_blocks(grid, request), request, separator)
 
 
-def _gunzip(file: BinaryIO) -> bytes:
+def _gunzip(file: pa.NativeFile) -> bytes:
     try:
         with gzip.GzipFile(fileobj=file) as packed:
             check_unpacked(packed.seek(MAX_UNPACKED_BYTES + 1))  # counts the bytes without keeping them

@@ -2,7 +2,6 @@
 
 import json
 from pathlib import Path
-from typing import BinaryIO
 
 import pandas as pd
 import pyarrow as pa
@@ -13,7 +12,7 @@ from kernelcast.io.grid import check_width
 from kernelcast.tables.frames import to_pandas
 
 
-def read_parquet(source: BinaryIO | Path) -> pd.DataFrame:
+def read_parquet(source: pa.NativeFile | Path) -> pd.DataFrame:
     """A Parquet file, or a folder of them, whose `name=value` subfolders are columns of text."""
     import pyarrow.dataset as ds
 

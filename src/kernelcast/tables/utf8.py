@@ -26,10 +26,12 @@ def is_digit(data: Ints) -> Bools:
 def between_digits(text: pa.LargeStringArray) -> Bools:
     """Which texts both start and end with a digit."""
     data, offsets = to_bytes(text)
-    if not len(data):
-        return np.zeros(len(text), bool)
-    first, last = data.take(offsets[:-1], mode="clip"), data.take(offsets[1:] - 1, mode="clip")
-    return is_digit(first) & is_digit(last) & (offsets[1:] > offsets[:-1])
+    found = np.zeros(len(text), bool)
+    for start in range(0, len(text) if len(data) else 0, 2**15):  # in blocks, as fresh memory is what costs
+        ends = offsets[start : start + 2**15 + 1]
+        first, last = data.take(ends[:-1], mode="clip"), data.take(ends[1:] - 1, mode="clip")
+        found[start : start + 2**15] = is_digit(first) & is_digit(last) & (ends[1:] > ends[:-1])
+    return found
 
 
 def keeping(text: pa.LargeStringArray, signs: str) -> pa.LargeStringArray:
