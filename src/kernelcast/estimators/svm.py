@@ -31,7 +31,7 @@ class SVR(RegressorMixin, KernelMachine):
     epsilon : float
         The size of error that costs nothing, in the target's units.
     tol : float
-        The solver's tolerance. It shrinks with a target whose standard deviation is under 1.
+        The solver's tolerance. It is scaled for a target whose spread is under 1 or over 10,000.
     max_iter : int
         The cap on the solver's steps. -1 is a million, or 500 a row if that is more.
     n_jobs : int, optional

@@ -13,9 +13,11 @@ _PAPER_SWARM = Swarm(
     particles=20, cognitive=(2.5, 0.5), social=(0.5, 2.5), kappa=0.729, patience=20, budget=400
 )
 _PAPER_PATTERN = Pattern(least_mesh=1e-3, tolerance=1e-6, budget=400)
+# Coarse steps from the centre find most optima; points scattered evenly find those beyond a plateau.
+_SURVEY = Chain(Pattern(least_mesh=0.1), Random(latin=True), share=0.6)
 
 SEARCHES: dict[str, Search] = {
-    "auto": Chain(Random(latin=True), Pattern(mesh=0.125), share=0.5),
+    "auto": Chain(_SURVEY, Pattern(mesh=0.125), share=0.5),
     "grid": Grid(),
     "random": Random(),
     "ga": Genetic(),

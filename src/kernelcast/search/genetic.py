@@ -35,6 +35,6 @@ class Genetic:
             children = (children + mutated * rng.normal(0, self.mutation_size, children.shape)).clip(0, 1)
             elite, best = genes[losses.argmin()], float(losses.min())
             genes, losses = np.vstack([elite, children]), np.append(best, (yield children))
-            stalled = 0 if best - float(losses.min()) >= self.tolerance * abs(best) > 0 else stalled + 1
+            stalled = 0 if losses.min() < best - self.tolerance * abs(best) else stalled + 1
             if stalled >= self.patience:
                 return

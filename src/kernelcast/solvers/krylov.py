@@ -14,11 +14,15 @@ from kernelcast.core.arrays import Bools, Floats
 from kernelcast.core.jit import jit
 
 MOST_STEPS = 320
-_TOLERANCE = 3e-4  # of the residual, as a share of the target's
+_TOLERANCE = 1e-3  # of the residual, as a share of the target's
 
 
 def fitted_values(gram: Floats, y: Floats, weights: Floats, penalties: Floats) -> tuple[Floats, Bools]:
-    """The values (C, fold, row) of the fits for each C and each row of `weights`, and which C converged."""
+    """The values (C, fold, row) of the fits for each C and each row of `weights`, and which C converged.
+
+    `gram` is shifted in place. The bias absorbs a constant in K, and without it float32 loses fewer digits.
+    """
+    gram -= gram[::16].mean()
     total = weights.sum(axis=1)
     centred = y - (weights @ y / total)[:, None]
     s = np.sqrt(weights)
@@ -55,18 +59,15 @@ def _coefficients(gram: Floats, s: Floats, basis: Floats, penalties: Floats) -> 
 def _lanczos_step(gram: Floats, s: Floats, basis: Floats, k: int, diagonal: Floats, beside: Floats) -> None:
     """Fill each fold's vector k + 1: S K S times vector k, orthogonal to all before. Vector 0 is along s."""
     folds, n = s.shape
-    scaled = np.empty((folds, n), np.float32)
+    scaled, product = np.empty((folds, n), np.float32), np.empty((folds, n), np.float32)
     for f in range(folds):
         for i in range(n):
             scaled[f, i] = s[f, i] * basis[f, k, i]
-    for block in range(0, n, 4):
-        i = min(block, n - 4)
-        for f in range(folds):
-            dots = _four_dots(gram, i, scaled[f])
-            for r in range(4):
-                basis[f, k + 1, i + r] = s[f, i + r] * dots[r]
+    _multiply(gram, scaled, product)
     for f in range(folds):
         w = basis[f, k + 1]
+        for i in range(n):
+            w[i] = s[f, i] * product[f, i]
         diagonal[f] = _remove(w, basis[f, k])
         for j in range(k + 1):
             _remove(w, basis[f, (k - 1 - j) % (k + 1)])
@@ -80,15 +81,23 @@ def _lanczos_step(gram: Floats, s: Floats, basis: Floats, k: int, diagonal: Floa
 
 
 @jit
-def _four_dots(matrix: Floats, i: int, v: Floats) -> tuple[np.float32, np.float32, np.float32, np.float32]:
-    """v's products with four rows from i, which share each load of v."""
-    a = b = c = d = np.float32(0)
-    for k in range(len(v)):
-        a += matrix[i, k] * v[k]
-        b += matrix[i + 1, k] * v[k]
-        c += matrix[i + 2, k] * v[k]
-        d += matrix[i + 3, k] * v[k]
-    return a, b, c, d
+def _multiply(gram: Floats, vectors: Floats, out: Floats) -> None:
+    """out = vectors K, by three rows and three vectors at a time, so that each number loaded serves thrice."""
+    count, n = vectors.shape
+    for block in range(0, n, 3):
+        i = min(block, n - 3)
+        for f in range(0, count, 3):
+            g, h = min(f + 1, count - 1), min(f + 2, count - 1)
+            f0 = f1 = f2 = g0 = g1 = g2 = h0 = h1 = h2 = np.float32(0)
+            for k in range(n):
+                a, b, c = gram[i, k], gram[i + 1, k], gram[i + 2, k]
+                u, v, w = vectors[f, k], vectors[g, k], vectors[h, k]
+                f0, f1, f2 = f0 + u * a, f1 + u * b, f2 + u * c
+                g0, g1, g2 = g0 + v * a, g1 + v * b, g2 + v * c
+                h0, h1, h2 = h0 + w * a, h1 + w * b, h2 + w * c
+            out[f, i], out[f, i + 1], out[f, i + 2] = f0, f1, f2
+            out[g, i], out[g, i + 1], out[g, i + 2] = g0, g1, g2
+            out[h, i], out[h, i + 1], out[h, i + 2] = h0, h1, h2
 
 
 @jit

@@ -23,6 +23,7 @@ _STEP_OVERHEAD = 128  # a pair step's fixed cost, in rows
 _JUST_OVER_ONE = np.nextafter(np.float32(1), np.float32(2))
 _OVERSHOOT = 1.2  # going a little past the pair's own minimum saves steps
 _MOST_NEWTON_ROWS = 2048
+NEWTON_BYTES = 16 * _MOST_NEWTON_ROWS**2  # the most that a Newton step holds
 _RIDGE = 1e-5  # rounding to float32 leaves K a little short of positive definite
 
 
@@ -142,7 +143,7 @@ def _advance(
                 taken = _pair_steps(gram, up, down, b, lo[p], hi[p], eps, 0.9 * tol, burst)
                 steps[p] += taken
                 since_newton += taken
-                allowance -= taken
+                allowance -= taken + 16  # a burst has its own cost
             for k in range(n):
                 if b[k] != before[k]:
                     _add_row(g[p], b[k] - before[k], gram[k])
@@ -250,7 +251,7 @@ def _newton(gram: Floats, g: Floats, bias: float, beta: Floats, lo: Floats, hi: 
     With their K = LL' and z = L^-1 slope, the step is -L'^-1 z, once z is made orthogonal to L^-1 a for every
     constraint a'step = 0: first the sum, then each pinned row. So one factor serves the whole path.
     """
-    rows, m = np.empty(len(beta), np.int64), 0
+    rows, m = np.empty(len(beta), np.int64), np.int64(0)
     for k in range(len(beta)):
         if lo[k] < beta[k] < hi[k] and beta[k] != 0:
             rows[m] = k

@@ -27,11 +27,11 @@ def solve(
     n_jobs: int | None,
 ) -> smo.Solution:
     """The solution for the rows of x, as a batch of one."""
-    n, cells = len(x), memory_budget() // 4
-    most = int((cells / 5) ** 0.5)  # a working set, with its Newton step, takes about half the budget
+    n, half = len(x), memory_budget() // 2  # for the working set, and for the cache
+    most = int((max(half - smo.NEWTON_BYTES, half / 3) / 8) ** 0.5)
     if n <= min(most, _WHOLE_ROWS):
         return smo.solve(Distances(x).gram(gamma), y[None], lo[None], hi[None], eps, tol, max_steps)
-    cache = RowCache(x, gamma, max(1, min(n, cells // (2 * n))), n_jobs)
+    cache = RowCache(x, gamma, max(1, min(n, half // (4 * n))), n_jobs)
     state = smo.Solution.at(np.zeros((1, n)), -y[None])
     beta, g, up, down = state.beta[0], state.gradient[0], np.empty(n), np.empty(n)
     while True:

@@ -40,9 +40,10 @@ def fit_svr(
     max_steps: int | None = None,
     n_jobs: int | None = None,
 ) -> Machine:
-    """Epsilon-insensitive regression. `tol` shrinks with a target whose spread is under 1."""
+    """Epsilon-insensitive regression. `tol` follows a target whose spread is under 1 or over 10,000."""
     rows, bound = _weighted_rows(len(x), C, weights)
-    tol *= min(1.0, spread(y[rows]))
+    unit = spread(y[rows])
+    tol *= max(min(1.0, unit), unit / 1e4)
     cap = max_steps or smo.step_cap(len(rows))
     found = working_set.solve(x[rows], gamma, y[rows].astype(float), -bound, bound, epsilon, tol, cap, n_jobs)
     return _machine(x, gamma, [rows], [found])

@@ -43,7 +43,7 @@ def radius_margin(x: Floats, y: Floats) -> Objective:
 
     def bound(candidate: Candidate) -> float:
         model = fit_svr(x, y, candidate["C"], candidate["gamma"], candidate["epsilon"]).expansion
-        margin = model.weights @ (model.predict(model.centres) - model.bias)
+        margin = float(model.weights @ (model.predict(model.centres) - model.bias))
         return squared_radius(x, candidate["gamma"]) * margin / (len(x) * spread(y) ** 2)
 
     def objective(candidates: Sequence[Candidate]) -> Floats:

@@ -9,8 +9,10 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from math import log
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kernelcast.core.arrays import Floats, Ints
 from kernelcast.core.limits import memory_budget
@@ -35,7 +37,7 @@ Group = tuple[Floats, list[Candidate]]  # a Gram matrix, and its candidates by r
 
 _THREADED_ROWS = 300  # below this, threads cost more than they save
 _REMEMBERED = 16  # solutions kept for warm starts
-_MOST_ITERATIVE_C = 1e4  # beyond it, the rounding of K to float32 shows beside I / C
+_MOST_ITERATIVE_C = 4000  # beyond it, the rounding of K to float32 shows beside I / C
 
 
 class Workspace(ABC):
@@ -44,14 +46,14 @@ class Workspace(ABC):
     def __init__(
         self,
         x: Floats,
-        y: Floats,
+        y: NDArray[Any],
         folds: Folds,
         weights: Floats | None = None,
         n_jobs: int | None = None,
         tol: float = TOLERANCE,
     ) -> None:
         self.x, self.y, self.folds, self.tol = x, y, folds, tol
-        self.weights = np.ones(len(x)) if weights is None else weights
+        self.weights = np.ones(len(x)) if weights is None else weights.astype(float)
         self.rows = np.concatenate([test for _, test in folds])
         self.fold_of_row = np.repeat(np.arange(len(folds)), [len(test) for _, test in folds])
         self.converged = True  # every fit so far
