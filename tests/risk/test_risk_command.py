@@ -61,3 +61,10 @@ def test_the_example_is_what_its_script_makes_and_its_open_months_are_scored(run
     assert made.to_csv(index=False).splitlines() == path.read_text().splitlines()
     run("risk --target state --positive -1 --time month --top 9 --out months.csv", str(path))
     assert sorted(pd.read_csv("months.csv").month) == ["2012-01", "2012-02", "2012-03"]
+
+
+def test_the_report_lists_the_riskiest_of_the_scored_cases(run):
+    run(f"{FIT} --score new.csv --cost-miss income --cost-alarm 900 --top 1 --out top.csv --report risk.html")
+    page = Path("risk.html").read_text()
+    assert "of the 40 cases scored" in page
+    assert pd.read_csv("top.csv").reason_1[0] in page

@@ -216,3 +216,9 @@ def test_a_notebook_shows_the_summary_with_names_as_text(loans, quick):
     assert "Brier score" in html
     assert "&lt;b&gt;x" in html
     assert "<b>" not in html
+
+
+def test_plots_go_by_name(fitted):
+    assert fitted.plot("gains").axes[0].lines
+    with pytest.raises(kc.InputError, match="The plots are: roc, calibration, gains, cost"):
+        fitted.plot("lift")

@@ -4,11 +4,11 @@ from collections.abc import Hashable, Iterable
 from dataclasses import asdict
 from html import escape
 from numbers import Integral
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
-from kernelcast.core.errors import InputError
+from kernelcast.core.errors import InputError, listing
 from kernelcast.risk.assessment import Assessment, assess, groups
 from kernelcast.risk.fitted import FittedRisk
 from kernelcast.risk.labels import find_outcome
@@ -16,6 +16,11 @@ from kernelcast.risk.settings import Settings
 from kernelcast.risk.study import Study, study
 from kernelcast.risk.summary import Performance
 from kernelcast.tables.frames import as_kind, kind_of, matching_columns, to_pandas
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from kernelcast.io.disk import PathLike
 
 Names = Hashable | Iterable[Hashable] | None
 
@@ -132,6 +137,21 @@ class RiskModel:
         """All that the report shows. The `top` cases are those that `predict` gives for `cases`."""
         new = None if cases is None else self.state_.score(_named(cases), self.n_jobs)
         return assess(self._own(), new, top, self.n_jobs)
+
+    def report(self, path: "PathLike", cases: Any = None, *, top: int = 20) -> None:
+        """Write the report, as one offline HTML file. It lists the `top` cases that `predict` gives for `cases`."""
+        from kernelcast.io.writer import write_text
+        from kernelcast.report.risk import risk_report
+
+        write_text(risk_report(self.assessment(cases, top=top)), path)
+
+    def plot(self, kind: str = "roc") -> "Figure":
+        """One of the report's charts of the held-out cases: "roc", "calibration", "gains" or "cost"."""
+        from kernelcast.report.risk import PLOTS
+
+        if kind not in PLOTS:
+            raise InputError(f"There is no plot {kind!r}. The plots are: {listing(PLOTS)}.")
+        return PLOTS[kind](self.assessment())
 
     @property
     def state_(self) -> FittedRisk:

@@ -9,7 +9,7 @@ from typer import Option
 from kernelcast.cli import options
 from kernelcast.cli.console import deliver, show
 from kernelcast.core.errors import InputError
-from kernelcast.core.notes import collect, note
+from kernelcast.core.notes import note
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,31 +59,31 @@ def risk(
     _check_outputs(out, report, save, [*data, score])
     if score_sheet is not None and score is None:
         raise InputError("--score-sheet chooses a worksheet of the --score file. Give that file too.")
-    with collect() as notes:
-        text = [*options.names(id), *options.names(categorical)]
-        past = kc.read_table(data, sheet, rows, text, decimal, cases=True)
-        fitted = kc.RiskModel(
-            target,
-            positive,
-            model,
-            id=id,
-            time=time,
-            features=features,
-            exclude=exclude,
-            categorical=categorical,
-            group=group,
-            cost_miss=_cost(cost_miss),
-            cost_alarm=_cost(cost_alarm),
-            date_order=date_order,
-            random_state=seed,
-            n_jobs=jobs,
-        ).fit(past)
-        new = None if score is None else _read_cases(fitted, score, score_sheet, None, decimal)
-        table = fitted.predict(new, top=top)
-    deliver(table, out)
+    text = [*options.names(id), *options.names(categorical)]
+    past = kc.read_table(data, sheet, rows, text, decimal, cases=True)
+    fitted = kc.RiskModel(
+        target,
+        positive,
+        model,
+        id=id,
+        time=time,
+        features=features,
+        exclude=exclude,
+        categorical=categorical,
+        group=group,
+        cost_miss=_cost(cost_miss),
+        cost_alarm=_cost(cost_alarm),
+        date_order=date_order,
+        random_state=seed,
+        n_jobs=jobs,
+    ).fit(past)
+    new = None if score is None else _read_cases(fitted, score, score_sheet, None, decimal)
+    deliver(fitted.predict(new, top=top), out)
     _summarise(fitted, err=out is None)
     if save is not None:
         kc.save(fitted, save)
+    if report is not None:
+        fitted.report(report, new, top=top or 20)
 
 
 def score_cases(

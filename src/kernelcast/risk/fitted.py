@@ -102,7 +102,7 @@ class Scored:
         result = pd.DataFrame({"probability": self.probability[rows], "flag": self.flag[rows]}, index=rows)
         result = result.join(self._reasons(rows, n_jobs))
         if self.own_thresholds:
-            result["threshold"] = self.threshold[rows]
+            result.insert(0, "threshold", self.threshold[rows])
         given = self.frame[list(self.carried)].iloc[rows]
         given = given.assign(**given.select_dtypes(float).convert_dtypes())  # 1, not 1.0
         numbers = pd.DataFrame({} if top is None else {"row": rows + 1}, index=rows)

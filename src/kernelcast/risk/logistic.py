@@ -1,8 +1,8 @@
 """Penalised log loss on a design that is tall and not wide."""
 
 import numpy as np
-from scipy.linalg import cholesky
 from scipy.linalg.blas import dtrsv
+from scipy.linalg.lapack import dpotrf
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -22,11 +22,17 @@ def base_log_odds(y: Bools) -> float:
 
 
 def curvature(a: Floats, log_odds: Floats, penalty: Floats) -> Floats:
-    """The upper Cholesky factor R of A'WA + P, where W = p (1 - p)."""
+    """The upper Cholesky factor R of A'WA + P, where W = p (1 - p).
+
+    A float32 design rounds A'WA, so the diagonal is raised, by as little as will do.
+    """
     p = expit(log_odds)
     hessian = weighted_gram(a, np.maximum(p * (1 - p), 1e-3)) + penalty
-    hessian[np.diag_indices_from(hessian)] *= 1 + 1e-5  # more than the rounding of a float32 design
-    return cholesky(hessian, check_finite=False)
+    for jitter in 10.0 ** np.arange(-5, 1):
+        factor, failed = dpotrf(hessian + np.diag(jitter * hessian.diagonal()))
+        if not failed:
+            break
+    return factor
 
 
 def fit_logistic(a: Floats, y: Bools, penalty: Floats, factor: Floats, start: Floats) -> Floats:
