@@ -1,4 +1,4 @@
-"""Writes the files that the revenue and demand guides use into the current folder. All of it is seeded and synthetic."""
+"""Writes the seeded, synthetic files of the revenue and demand guides into the current folder."""
 
 import numpy as np
 import pandas as pd

@@ -217,6 +217,11 @@ def test_a_faulty_future_is_named(shops, spoil, message):
         model.predict(spoil(shops[shops["sales"].isna()]))
 
 
+def test_a_future_for_other_periods_is_refused_even_with_no_drivers(months):
+    with pytest.raises(kc.InputError, match="no row for 2023-01"):
+        kc.Forecaster(2, "naive").fit(months).predict(pd.DataFrame({"ds": ["2025-01", "2025-02"]}))
+
+
 def test_drivers_are_never_dropped_in_silence(shops):
     with pytest.raises(kc.InputError, match="theta cannot use drivers"):
         by_shop(model="theta").fit(shops)

@@ -48,7 +48,7 @@ class FittedForecaster:
                 )
             histories = _with_future(histories, future, settings)
             if measures is not None:
-                own = list(read_measures(to_pandas(measures), histories, settings))
+                own = read_measures(to_pandas(measures), histories, settings)
             since_fit = int(histories[0].origins.max() - self.histories[0].origins.max())
             return make_result(histories, self.trained, own, settings, levels, since_fit)
 
@@ -80,7 +80,7 @@ def read(
     histories = _with_future(histories, future, settings)
     if measures is None:
         return histories, [None] * len(histories)
-    return histories, list(read_measures(to_pandas(measures), histories, settings))
+    return histories, read_measures(to_pandas(measures), histories, settings)
 
 
 def fit(settings: Settings, history: Any, future: Any, measures: Any) -> FittedForecaster:

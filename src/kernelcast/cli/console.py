@@ -46,7 +46,9 @@ def _cells(column: "pd.Series", missing: str) -> list[str]:
     sizes = column.abs()
     typical = sizes[(sizes > 0) & (sizes < math.inf)].median()
     decimals = 0 if math.isnan(typical) else max(0, 3 - math.floor(math.log10(typical)))
-    form = ".4g" if decimals > 8 else f"z.{max(decimals, 1 if (column.dropna() % 1).any() else 0)}f"
+    form = (
+        ".4g" if decimals > 8 else f"z.{max(decimals, int(typical < 1e5 and (column.dropna() % 1).any()))}f"
+    )
     return [missing if math.isnan(value) else format(value, form) for value in column.astype(float)]
 
 

@@ -89,17 +89,9 @@ class Foresight:
     def _future(self, scenario: str) -> tuple[Floats, list[str]]:
         """The drivers by (series, step, driver), NaN for those to project, and the names of those."""
         history, panel, encoding = self.history, self.panel, self.trained.encoding
+        cells = future_cells(history, scenario, self.live, self.settings.horizon)
         if not panel.columns:
-            return np.empty((len(panel), self.settings.horizon, 0)), []
-        steady = _steady(panel)
-        fixed = np.array(
-            [
-                steady[: len(encoding.sources)][encoding.sources == j].all()
-                for j in range(len(history.inputs))
-            ],
-            bool,
-        )
-        cells = future_cells(history, scenario, self.live, self.settings.horizon, fixed)
+            return cells, []
         for kind, new in zip(history.inputs, (cells == -1).any(axis=(0, 1)), strict=True):
             if new and kind.levels is not None:
                 note(
@@ -107,7 +99,9 @@ class Foresight:
                     warning=True,
                 )
         future = encoding.encode(cells, history.positions(self.settings.horizon)[self.live], history.calendar)
-        future = np.where(np.isnan(future) & steady, panel.drivers[panel.offsets[1:, None] - 1], future)
+        future = np.where(
+            np.isnan(future) & _steady(panel), panel.drivers[panel.offsets[1:, None] - 1], future
+        )
         note_novelty(history, panel, future, scenario)
         unknown = np.isnan(future).any(axis=(0, 1))
         projected = list(dict.fromkeys(c.name for c, gap in zip(panel.columns, unknown, strict=True) if gap))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from kernelcast.core.arrays import Bools, Floats, Ints
+from kernelcast.core.arrays import Floats, Ints
 from kernelcast.core.errors import InputError, listing, option
 from kernelcast.core.notes import note
 from kernelcast.forecast.columns import SCENARIO, optional_column, read_cells
@@ -24,7 +24,13 @@ def read_future(frame: pd.DataFrame, history: History, settings: Settings) -> di
     if settings.freq:
         keys = [label for name in (*history.keys.names, SCENARIO) if (label := optional_column(frame, name))]
         frame = resample(
-            frame, history.time, list(dict.fromkeys(keys)), [], settings.freq, settings.date_order
+            frame,
+            history.time,
+            list(dict.fromkeys(keys)),
+            [],
+            settings.freq,
+            settings.date_order,
+            settings.decimal,
         )
     lines, owners = match_series(frame, history, "future table")
     drivers = np.full((len(frame), len(history.inputs)), np.nan)
@@ -117,16 +123,13 @@ def is_sorted(rows: Rows) -> bool:
     return bool(((steps > 0) | ((steps == 0) & (np.diff(rows.positions) > 0))).all())
 
 
-def future_cells(history: History, scenario: str, series: Ints, horizon: int, fixed: Bools) -> Floats:
-    """The drivers of (series, step, input), NaN for an input that has no future values at all.
-
-    An input that is `fixed` within every series may have holes, as it is carried forward.
-    """
+def future_cells(history: History, scenario: str, series: Ints, horizon: int) -> Floats:
+    """The drivers of (series, step, input), NaN for an input that has no future values at all."""
     rows = history.ahead.get(scenario, history.rows.take(np.empty(0, int)))
     owners, positions = np.broadcast_arrays(series[:, None], history.positions(horizon)[series])
     cells = rows.drivers_at(owners, positions)
-    given = ~np.isnan(rows.drivers).all(axis=0) & ~fixed
-    if not given.any():
+    given = ~np.isnan(rows.drivers).all(axis=0)
+    if not len(rows) or (history.inputs and not given.any()):
         return cells
     if (absent := rows.find(owners, positions) < 0).any():
         held = " to ".join(history.calendar.names(np.array([rows.positions.min(), rows.positions.max()])))

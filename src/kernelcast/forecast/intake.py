@@ -53,6 +53,9 @@ def read_histories(frame: pd.DataFrame, settings: Settings, future: pd.DataFrame
     drivers = columns.named_drivers(frame, settings, targets)
     if drivers is None:
         drivers = {target: _infer(sheet, target, others, future) for target in targets}
+        for names in dict.fromkeys(tuple(names) for names in drivers.values() if names):
+            whose = listing(target for target in targets if tuple(drivers[target]) == names)
+            note(f"Drivers of {whose}, as they have future values: {listing(names, len(names))}.")
     used = {name for names in drivers.values() for name in names}
     if clashes := [name for name in used if name in (sheet.time, *targets)]:
         raise InputError(f"{listing(clashes)} cannot be a driver, as it is the time or a target.")
@@ -166,10 +169,7 @@ def _infer(sheet: _Sheet, target: Any, others: list[Any], future: pd.DataFrame |
         future = sheet.frame[later & np.isnan(values)]
     if future.empty or not others or target == REMAINDER:
         return []
-    drivers = columns.infer_drivers(sheet.frame[~later], future, values[~later], others)
-    if drivers:
-        note(f"Drivers of {target}, as they have future values: {listing(drivers, len(drivers))}.")
-    return drivers
+    return columns.infer_drivers(sheet.frame[~later], future, values[~later], others)
 
 
 def _history(sheet: _Sheet, target: Any, cells: list[tuple[Input, Floats]], settings: Settings) -> History:

@@ -13,7 +13,7 @@ from kernelcast.forecast.panel import Panel
 
 def note_novelty(history: History, panel: Panel, future: Floats, scenario: str) -> None:
     """`future` is (series, step, driver) for the series of `panel`, NaN where it will be projected."""
-    where = f"In the scenario {scenario!r}, " if scenario else ""
+    where = f"In the scenario {scenario!r}, " if scenario else "In the forecast, "
     low, high = (extreme.reduceat(panel.drivers, panel.offsets[:-1]) for extreme in (np.minimum, np.maximum))
     room = (high - low)[:, None] / 2
     beyond = ((future < low[:, None] - room) | (future > high[:, None] + room)).any(axis=(0, 1))
@@ -23,13 +23,9 @@ def note_novelty(history: History, panel: Panel, future: Floats, scenario: str) 
         if far and column.kind == "number"
     ]
     if numbers:
-        note(
-            f"{where or 'The future of '}{listing(numbers)} lies far outside its history, so its effect is extrapolated."
-        )
+        note(f"{where}{listing(numbers)} will be far outside the history; the effect is extrapolated.")
     if unseen := _unseen(history, panel, future):
-        note(
-            f"{where or 'In the future, '}{listing(unseen)} never occurred in the history; the effect is a guess."
-        )
+        note(f"{where}{listing(unseen)} never occurred in the history; the effect is a guess.")
 
 
 def _unseen(history: History, panel: Panel, future: Floats) -> list[str]:

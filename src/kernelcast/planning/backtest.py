@@ -150,7 +150,11 @@ def run_backtest(
 def _try(
     history: History, measures: Measures | None, settings: Settings, levels: list[float], actuals: Rows
 ) -> pd.DataFrame:
-    drivers = ("actual" if history.ahead else "projected") if history.inputs or settings.holidays else ""
+    drivers = (
+        ("projected" if history.inputs and not history.ahead else "actual")
+        if history.inputs or settings.holidays
+        else ""
+    )
     if drivers and find_model(settings.model).drivers == "never":
         drivers, history, settings = (
             "none (cannot use them)",
@@ -192,7 +196,7 @@ def _window(history: History, back: int, horizon: int, windows: Windows) -> Hist
             then, rows=then.rows.take(then.rows.positions > then.origins[then.rows.owners] - windows.length)
         )
     if windows.projected or not history.inputs:
-        return replace(then, ahead={} if history.inputs else {"": then.ahead[""]})
+        return replace(then, ahead={})
     count = len(history.keys)
     owners, positions = np.repeat(np.arange(count), horizon), then.positions(horizon).ravel()
     known = pd.DataFrame(np.vstack([then.rows.drivers, then.ahead[""].drivers_at(owners, positions)]))

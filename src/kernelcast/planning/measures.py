@@ -66,8 +66,10 @@ def effects_at(history: History, measures: Measures | None, positions: Ints) -> 
     return factor.reshape(positions.shape), amount.reshape(positions.shape)
 
 
-def read_measures(frame: pd.DataFrame, histories: list[History], settings: Settings) -> list[Measures]:
+def read_measures(frame: pd.DataFrame, histories: list[History], settings: Settings) -> list[Measures | None]:
     """Each target's measures. With several targets, a `target` column says whose each is."""
+    if frame.empty:
+        return [None] * len(histories)
     frame = with_time(frame, histories[0], settings, "measures table")
     targets = {str(history.target).strip().casefold(): i for i, history in enumerate(histories)}
     column = optional_column(frame, "target")
@@ -82,16 +84,14 @@ def read_measures(frame: pd.DataFrame, histories: list[History], settings: Setti
     return [_read(frame[whose == i], history, settings) for i, history in enumerate(histories)]
 
 
-def _read(frame: pd.DataFrame, history: History, settings: Settings) -> Measures:
+def _read(frame: pd.DataFrame, history: History, settings: Settings) -> Measures | None:
+    if frame.empty:
+        return None
     names = np.array(frame[find_column(frame, "name", "measure's name")].astype(str).tolist(), str)
     kinds = frame[find_column(frame, "kind", "measure's kind")]
     permanent = kinds.astype(str).str.strip().str.casefold().map(_KINDS)
     amounts, percents = (_sizes(frame, name, settings) for name in ("amount", "percent"))
-    positions = (
-        history.calendar.positions(frame[history.time], settings.date_order)
-        if len(frame)
-        else np.empty(0, int)
-    )
+    positions = history.calendar.positions(frame[history.time], settings.date_order)
     first, last = history.rows.positions.min(), history.origins.max() + settings.horizon
     span = " to ".join(history.calendar.names(np.array([first, last])))
     shared = any(optional_column(frame, name) is None for name in history.keys.names)
@@ -107,13 +107,12 @@ def _read(frame: pd.DataFrame, history: History, settings: Settings) -> Measures
         if wrong.any():
             period = history.calendar.names(positions[wrong])[0]
             raise InputError(f"The measure {str(names[wrong][0])!r} of {period} {fault}.")
-    lines, owners = match_series(frame, history, "measures table") if len(frame) else (positions, positions)
+    lines, owners = match_series(frame, history, "measures table")
     sizes = [f"{a:+,.10g}" if np.isnan(p) else f"{p:+g}%" for a, p in zip(amounts, percents, strict=True)]
-    if len(frame):
-        when = zip(
-            names, sizes, np.where(permanent, "from", "in"), history.calendar.names(positions), strict=True
-        )
-        note(f"Measures on {history.target}: {listing(' '.join(words) for words in when)}.")
+    when = zip(
+        names, sizes, np.where(permanent, "from", "in"), history.calendar.names(positions), strict=True
+    )
+    note(f"Measures on {history.target}: {listing(' '.join(words) for words in when)}.")
     amounts, percents = np.nan_to_num(amounts), np.nan_to_num(percents)
     arrays = (positions, amounts, percents, permanent.to_numpy(bool))
     return Measures(names[lines], history.numbers[owners], *(array[lines] for array in arrays))

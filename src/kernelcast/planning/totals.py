@@ -150,8 +150,9 @@ def _years(calendar: Calendar, origin: int, horizon: int, month: int) -> list[_S
     reach = int(1 / calendar.years[1] * 1.05) + 2
     steps = np.arange(-reach, horizon + reach + 1)
     months = calendar.starts(origin + steps).astype("datetime64[M]").astype(int)
-    if calendar.unit == "year":
+    if calendar.unit == "year":  # the data's own years; 2019/20 ends in 2020
         month = int(months[0] % 12) + 1
+        months += 12 * (month == 1 and calendar.style.grain == "split year")
     elif calendar.unit == "quarter" and not (months % 12 == month - 1).any():
         raise InputError(
             f"No period of the data starts in {_MONTHS[month - 1].title()}, so no fiscal year can."
