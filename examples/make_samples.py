@@ -1,7 +1,8 @@
-"""Writes the seeded, synthetic files of the revenue and demand guides into the current folder."""
+"""Writes the seeded, synthetic files of the guides into the current folder."""
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 rng = np.random.default_rng(1)
 
@@ -57,3 +58,26 @@ sales[past].round({"price": 2}).to_csv("sales.csv", index=False)
 plan = sales[~past].drop(columns="units").round({"price": 2})
 plans = [plan.assign(scenario="no promotion", promo=0), plan.assign(scenario="promotion", promo=1)]
 pd.concat(plans).to_csv("plan.csv", index=False)
+
+# Loans, whose risk comes from a balance near its limit, a low or unstated income, and a business purpose.
+rng, n = np.random.default_rng(0), 1300
+limit = rng.lognormal(8.5, 0.8, n).round(-1)
+loans = pd.DataFrame(
+    {
+        "customer": [f"C{k:04}" for k in rng.integers(3000, size=n)],
+        "opened": pd.Timestamp("2022-01-01") + pd.to_timedelta(np.sort(rng.integers(1000, size=n)), "D"),
+        "amount": rng.lognormal(8, 0.6, n).round(-1),
+        "income": np.where(rng.random(n) < 0.08, np.nan, rng.lognormal(10.4, 0.5, n).round(-2)),
+        "balance": (limit * rng.beta(3, 2, n)).round(),
+        "limit": limit,
+        "purpose": rng.choice(["car", "home", "business", "other"], n),
+        "branch": rng.choice([101, 102, 205, 310], n),
+        "sex": rng.choice(["female", "male"], n),
+    }
+)
+log_odds = 9 * (loans.balance / limit - 0.6) - 1.5 * (np.log(loans.income).fillna(9.8) - 10.4) - 3.4
+loans["default"] = np.where(
+    rng.random(n) < expit(log_odds + 1.2 * (loans.purpose == "business")), "yes", "no"
+)
+loans[:1200].to_csv("loans.csv", index=False)
+loans[1200:].drop(columns="default").to_csv("applicants.csv", index=False)

@@ -71,15 +71,22 @@ def _peer_results(sets: dict, quick: bool) -> dict:
     from sklearn.preprocessing import StandardScaler
     from sklearn.svm import SVC
 
-    filled, boosted = SimpleImputer(strategy="median", add_indicator=True), LGBMClassifier(verbose=-1)
+    filled, boosted = (
+        SimpleImputer(strategy="median", add_indicator=True),
+        LGBMClassifier(n_jobs=1, verbose=-1),
+    )
     peers = {
         "scikit-learn SVC, scaled": make_pipeline(filled, StandardScaler(), SVC()),
-        "Random forest": make_pipeline(filled, RandomForestClassifier(30 if quick else 300, random_state=0)),
+        "Random forest": make_pipeline(filled, RandomForestClassifier(30 if quick else 200, random_state=0)),
         "LightGBM": boosted,
         "LightGBM, calibrated": CalibratedClassifierCV(boosted, cv=5),
     }
     results = {
-        label: {name: _scores(partial(_peer, peer), *sets[name]) for name in sets}
+        label: {
+            name: _scores(partial(_peer, peer), x, y)
+            for name, (x, y) in sets.items()
+            if "SVC" not in label or len(y) < 10_000
+        }
         for label, peer in peers.items()
     }
     if not quick:
@@ -89,11 +96,13 @@ def _peer_results(sets: dict, quick: bool) -> dict:
 
 
 def _table(name: str, results: dict, measure: int, digits: int) -> Table:
-    table = Table(name, ["Model", *map(str.title, CLASSIFICATION), "Mean"])
+    table = Table(name, ["Model", *map(str.title, CLASSIFICATION), "Mean of the first four", "Mean"])
     for model, by_set in results.items():
         scores = [scores[measure] for scores in by_set.values()]
         if np.isfinite(scores).all():
-            table.rows.append([model, *(f"{score:.{digits}f}" for score in [*scores, np.mean(scores)])])
+            scores += [np.nan] * (len(CLASSIFICATION) - len(scores))
+            cells = (f"{score:.{digits}f}" for score in [*scores, np.mean(scores[:4]), np.mean(scores)])
+            table.rows.append([model, *(cell.replace("nan", "not run") for cell in cells)])
     return table
 
 

@@ -33,7 +33,7 @@ class RiskModel:
         positive: The outcome that is the risk. It may be left out for 0 and 1, true and false, or yes and no.
         model: `auto`, `osvm`, `pso-svm`, `gps-svm` or `logistic`.
         id: The columns that name a case. They are never features, and an id never straddles a split.
-        time: The column that dates a case. The latest quarter of the cases is then held out for the summary.
+        time: The column that dates a case. The latest 25% of the cases is then held out for the summary.
         features: The only columns to learn from. By default, all but the ids and the time.
         exclude: Columns never to learn from.
         categorical: Columns whose numbers are codes.

@@ -8,6 +8,7 @@ from typer import Option
 
 from kernelcast.cli import options
 from kernelcast.cli.console import deliver, show
+from kernelcast.cli.planning import check_outputs
 from kernelcast.core.errors import InputError
 from kernelcast.core.notes import note
 
@@ -25,7 +26,7 @@ def risk(
     positive: Annotated[str | None, Option(help="The outcome that is the risk, such as 1 or yes.")] = None,
     score: Annotated[Path | None, Option(help="Score the cases of this file instead of DATA's.")] = None,
     model: Annotated[str, Option(help="auto, osvm, pso-svm, gps-svm or logistic.")] = "auto",
-    time: Annotated[str | None, Option(help="The cases' date: the latest quarter is held out.")] = None,
+    time: Annotated[str | None, Option(help="The cases' date: the latest 25% are held out.")] = None,
     id: Annotated[
         Columns, Option(help="Names a case. No feature, and never on both sides of a test.")
     ] = None,
@@ -56,7 +57,7 @@ def risk(
     """
     import kernelcast as kc
 
-    _check_outputs(out, report, save, [*data, score])
+    check_outputs([*data, score], [out], report, save)
     if score_sheet is not None and score is None:
         raise InputError("--score-sheet chooses a worksheet of the --score file. Give that file too.")
     text = [*options.names(id), *options.names(categorical)]
@@ -101,18 +102,6 @@ def score_cases(
         raise InputError("A risk model needs cases to score: kernelcast predict MODEL CASES.")
     deliver(model.predict(_read_cases(model, data, sheet, rows, decimal), top=top), out)
     note(model.state_.costs.rule)
-
-
-def _check_outputs(
-    out: Path | None, report: Path | None, save: Path | None, inputs: list[Path | None]
-) -> None:
-    from kernelcast.io.writer import TABLE_SUFFIXES, check_output
-
-    for path, suffixes in ((out, TABLE_SUFFIXES), (report, (".html",)), (save, None)):
-        if path is not None:
-            check_output(path, inputs, suffixes=suffixes)
-    if save is not None and save.resolve() in [path.resolve() for path in (out, report) if path]:
-        raise InputError(f"{save} is named for two outputs. Give each its own file.")
 
 
 def _cost(text: str | None) -> float | str | None:

@@ -58,7 +58,7 @@ def hold_out(
             raise InputError(
                 f"Too few {kind} cases to fit and test a model: {len(np.unique(cases.owners[pool]))}"
                 + (" with different ids" if repeats else "")
-                + ("" if time is None else f" before the latest quarter, which {option('time')} holds out")
+                + ("" if time is None else f" before the latest 25%, which {option('time')} holds out")
                 + ". It takes about five of each class, and dozens to be useful."
             )
     words += " Cases with the same id stayed on one side." if repeats else ""

@@ -68,9 +68,9 @@ def _logistic(z: Floats, cases: Cases, encoding: Encoding, rng: np.random.Genera
 
 METHODS = {
     "auto": Method(_auto, 100_000, ratios=True),
-    "osvm": Method(partial(tune_svm, "pso-gps"), 8_000),
-    "pso-svm": Method(partial(tune_svm, "pso"), 8_000),
-    "gps-svm": Method(partial(tune_svm, "gps"), 8_000),
+    "osvm": Method(partial(tune_svm, "paper-osvm"), 8_000),
+    "pso-svm": Method(partial(tune_svm, "paper-pso"), 8_000),
+    "gps-svm": Method(partial(tune_svm, "paper-gps"), 8_000),
     "logistic": Method(_logistic, 100_000),
 }
 

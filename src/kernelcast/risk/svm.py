@@ -12,6 +12,7 @@ from kernelcast.training.objectives import auc, held_out_loss
 from kernelcast.training.workspace import SvcWorkspace
 
 _TUNED_ON = 1000  # cases
+_BUDGET = 80  # candidates
 
 
 def tune_svm(search: str, z: Floats, cases: Cases, encoding: Encoding, rng: np.random.Generator) -> Trainer:
@@ -20,7 +21,7 @@ def tune_svm(search: str, z: Floats, cases: Cases, encoding: Encoding, rng: np.r
     y = cases.y[rows]
     space = SvcWorkspace(z[rows].astype(float), y, deal(y, cases.owners[rows], 3, rng), _balanced(y))
     objective = held_out_loss(space, lambda actual, scores: 1 - auc(actual, scores))
-    best = minimise(objective, space.space(), search, rng=rng).best
+    best = minimise(objective, space.space(), search, _BUDGET, rng=rng).best
 
     def train(z: Floats, y: Bools) -> Committee:
         machine = fit_svc(z.astype(float), y, best["C"], best["gamma"], _balanced(y))
