@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from kernelcast.core.arrays import Bools, Ints
 from kernelcast.core.errors import InputError, listing
@@ -18,6 +19,9 @@ from kernelcast.tables.cells import is_total, matches
 from kernelcast.tables.split_dates import part_called
 
 
+_PREFIXED = r"^[XY]((?:19|20)\d\d)$"  # by programs whose names cannot start with a digit
+
+
 @dataclass(frozen=True)
 class Across:
     """The columns that stand for periods."""
@@ -30,7 +34,7 @@ class Across:
 
 def find_across(header: Rows, block: Block) -> Across | None:
     """The periods in the header, if they are what most of the numbers stand under."""
-    rows = [pa.array(row, TEXT) for row in header]
+    rows = [pc.replace_substring_regex(pa.array(row, TEXT), _PREFIXED, r"\1") for row in header]
     ranks = [timeline.ranks(row) for row in rows]
     line = int(np.argmax([(rank > 0).sum() * 2 + rank.max() / FINE for rank in ranks]))
     if block.time is not None and not ranks[line][: block.time + 1].any():
@@ -100,20 +104,9 @@ def _parts(cells: pa.Array) -> tuple[Ints, Ints]:
 
 def make_long(table: Table, across: Across, valued: Bools, title: str) -> Table:
     """A row for each series and period: the columns that name the series, the period, and the values."""
-    across = _history(across)
+    across = _history(across, table.grid)
     spare = np.setdiff1d(np.arange(len(table.names)), across.columns).tolist()
-    labels = [
-        j
-        for j in spare
-        if j < across.columns[0]
-        or (
-            table.names[j]
-            and not valued[j]
-            and (table.grid.kinds[j] == WORD).any()
-            and not timeline.ranks(pa.array([table.names[j]], TEXT)).any()
-        )
-    ]
-    labels = [j for j in labels if j == 0 or not (valued[j] and is_total(as_series([table.names[j]]))[0])]
+    labels = [j for j in spare if _names_series(table, j, across, valued[j])]
     if left := [
         table.names[j] or f"column {j + 1}" for j in spare if j not in labels and table.grid.kinds[j].any()
     ]:
@@ -126,8 +119,16 @@ def make_long(table: Table, across: Across, valued: Bools, title: str) -> Table:
     return _melt(table, count, across)
 
 
-def _history(across: Across) -> Across:
-    """One kind of period, and no estimates."""
+def _names_series(table: Table, j: int, across: Across, valued: bool) -> bool:
+    """Whether a column that is no period labels the rows, and is not a total, an estimate or a flag."""
+    name = pa.array([table.names[j]], TEXT)
+    if j > across.columns[0] and (j < across.columns[-1] or valued or not table.names[j]):
+        return False
+    return j == 0 or not (timeline.ranks(name)[0] or (valued and is_total(as_series(name))[0]))
+
+
+def _history(across: Across, grid: Grid) -> Across:
+    """One kind of period, no estimates, and no period that is wholly empty."""
     if across.parts:
         return across
     rank = timeline.ranks(across.periods)
@@ -145,6 +146,8 @@ def _history(across: Across) -> Across:
             warning=True,
         )
         keep &= ~estimated
+    if (empty := keep & ~grid.kinds[across.columns].any(axis=1)).sum() < keep.sum():
+        keep &= ~empty
     return replace(across, columns=across.columns[keep], periods=across.periods.filter(keep))
 
 

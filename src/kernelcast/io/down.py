@@ -154,6 +154,9 @@ def _without_estimates(table: Table, time: int) -> Table:
         return table
     usual = (table.grid.kinds[:, ~estimated][:, -3:] == NUMBER).all(axis=1)
     if (table.grid.kinds[np.ix_(usual, estimated)] <= MARK).all(axis=1).any():
+        note(
+            f"Values in rows labelled as estimates are read as any others: {table.grid.labels(np.flatnonzero(estimated))}."
+        )
         return table
     reason = f"as estimates, not history (--rows 1:{table.grid.rows[-1]} keeps them)"
     return table.without(estimated, reason, warning=True)

@@ -92,21 +92,20 @@ def _note_margins(block: Block) -> None:
 
 
 def _without_repeats(table: Table, block: Block) -> Table:
-    """Less the header where it comes again, and rows of nothing but dashes. A new label over the periods is a heading."""
-    grid, above = table.grid, block.above
-    wordy = (
-        np.flatnonzero(grid.kinds[block.time or 0] != NUMBER)
-        if block.time is not None
-        else np.arange(len(grid))
-    )
-    again = np.zeros(len(grid), bool)
-    heads = np.flatnonzero(above.filled >= min(2, len(grid.columns)))
-    if block.time is not None:
-        wordy = wordy[ranks(grid.columns[block.time].take(wordy)) == 0]
-        table = table.without(ruled := (grid.kinds <= MARK).all(axis=0), "rows with no values")
-        if ruled.any():
-            return _without_repeats(table, block)
-    again[wordy] = repeats(grid, wordy, above, heads, block.time)
+    """Less the header where it comes again and, among periods, the rows of nothing but dashes."""
+    time, above = block.time, block.above
+    rows = np.arange(len(table.grid))
+    if time is not None:
+        table = table.without((table.grid.kinds <= MARK).all(axis=0), "rows with no values")
+        rows = np.flatnonzero(table.grid.kinds[time] != NUMBER)
+        rows = rows[ranks(table.grid.columns[time].take(rows)) == 0]
+    grid, again = table.grid, np.zeros(len(table.grid), bool)
+    again[rows] = repeats(grid, rows, above, np.flatnonzero(above.filled >= min(2, len(grid.columns))), time)
+    if time is not None and not set(grid.columns[time].filter(again).to_pylist()) <= set(
+        above.columns[time].to_pylist()
+    ):
+        # Each part has its own title over the periods, which names no column.
+        table = replace(table, names=["" if j == time else name for j, name in enumerate(table.names)])
     return table.without(again, "as the header again")
 
 

@@ -113,7 +113,16 @@ def _write_csv(table: pd.DataFrame, file: BinaryIO) -> None:
 def _fields(column: pd.Series) -> pa.Array:
     """A column as CSV fields, null where it is missing. Each distinct text is formatted once."""
     if column.dtype.kind in "iuf" and isinstance(column.dtype, np.dtype):
-        return pa.array(column.to_numpy(), from_pandas=True).cast(_TEXT)
+        numbers = column.to_numpy()
+        text = pa.array(numbers, from_pandas=True).cast(_TEXT)
+        large = (np.abs(numbers) >= 1e10) & (
+            column.dtype.kind == "f"
+        )  # Arrow gives these an exponent too soon
+        return (
+            pc.replace_with_mask(text, large, pa.array(map(str, numbers[large]), _TEXT))
+            if large.any()
+            else text
+        )
     codes, values = distinct(column)
     text = as_arrow(values if values.inferred_type == "string" else values.astype(str))
     for pattern, changed in _ESCAPES:
