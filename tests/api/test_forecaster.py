@@ -180,6 +180,14 @@ def test_drivers_are_inferred_and_listed_but_components_are_not(shops):
     assert "left out: food, drink, spare" in notes
 
 
+def test_a_publishers_labels_are_ids_and_not_drivers(months):
+    long = pd.concat([months.assign(country=name, code=name[:2], unit="USD") for name in ("Chad", "Peru")])
+    long = long.assign(value=long["y"].mask(long["ds"] > "2022-11")).drop(columns="y")
+    table = forecast(long, 3)
+    assert table["country"].tolist() == ["Chad"] * 3 + ["Peru"] * 3
+    assert_allclose(table["forecast"], [12, 1, 2] * 2, atol=1e-6)
+
+
 def test_drivers_without_a_future_are_projected_and_widen_the_intervals(shops):
     known = by_shop().fit(shops).predict()
     projected = by_shop(drivers=["price", "promo"]).fit(shops.dropna()).predict()

@@ -75,9 +75,10 @@ def read(
     settings: Settings, history: Any, future: Any, measures: Any
 ) -> tuple[list[History], list[Measures | None]]:
     """Each target's history and measures, checked and typed."""
-    histories = read_histories(to_pandas(history), settings, None if future is None else to_pandas(future))
+    frame = to_pandas(history)
+    histories = read_histories(frame, settings, None if future is None else to_pandas(future))
     check_signs(histories, settings)
-    histories = _with_future(histories, future, settings)
+    histories = _with_future(histories, future, settings, frame.columns if settings.drivers is None else ())
     if measures is None:
         return histories, [None] * len(histories)
     return histories, read_measures(to_pandas(measures), histories, settings)
@@ -97,7 +98,7 @@ def _settled(settings: Settings, histories: list[History]) -> Settings:
     given = histories[: -1 if settings.total else None]
     drivers = {history.target: [kind.name for kind in history.inputs] for history in given}
     origin = "each" if np.ptp(histories[0].origins) else settings.as_of
-    found = {
+    found: dict[str, Any] = {
         "time": histories[0].time if settings.time is None else settings.time,
         "target": list(drivers),
         "id": list(histories[0].keys.names),
@@ -112,11 +113,13 @@ def _settled(settings: Settings, histories: list[History]) -> Settings:
     return Settings(**settings.get_params() | found)
 
 
-def _with_future(histories: list[History], future: Any, settings: Settings) -> list[History]:
+def _with_future(
+    histories: list[History], future: Any, settings: Settings, weighed: Any = ()
+) -> list[History]:
     if future is None:
         return histories
     frame = to_pandas(future)
-    check_columns(frame, histories, settings)
+    check_columns(frame, histories, settings, weighed)
     return [with_future(history, frame, settings) for history in histories]
 
 

@@ -45,11 +45,9 @@ def backtest(
     check_split(by)
     check_outputs([*data, series.future, series.measures], [out, forecasts], report)
     model, history, others = series.tables(data)
-    shape = {"step": step, "window_length": window_length, "projected": projected}
+    others |= {"step": step, "window_length": window_length, "projected": projected}
     levels = numbers(series.level, "--level")
-    result = kc.backtest(
-        model, history, windows, models=options.names(models), level=levels, **shape, **others
-    )
+    result = kc.backtest(model, history, windows, models=options.names(models), level=levels, **others)
     if report:
         result.report(report)
     deliver(result.by(by), out, missing="undefined")

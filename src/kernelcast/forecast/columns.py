@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kernelcast.core.arrays import Floats
+from kernelcast.core.arrays import Floats, Ints
 from kernelcast.core.errors import InputError, listing, option
 from kernelcast.core.notes import note
 from kernelcast.forecast.history import Input
@@ -47,12 +47,18 @@ def named_drivers(
 
 
 def infer_drivers(
-    past: pd.DataFrame, future: pd.DataFrame, values: Floats, others: Sequence[Any]
+    past: pd.DataFrame, future: pd.DataFrame, owners: Ints, values: Floats, others: Sequence[Any]
 ) -> list[Any]:
-    """The columns that are filled both in the future and in the past, but for remarks and the target's parts."""
-    labels = {name: optional_column(future, name) for name in others}
-    names = [n for n, label in labels.items() if label is not None and _filled(future[label]).any()]
-    names = [name for name in names if not _is_remark(past[name])]
+    """The columns that are filled in both the future and the past, but for remarks and the target's parts.
+
+    Labels that never change within a series count only if they differ between series, beside a driver that moves.
+    """
+    ahead = {name: future[label] for name in others if (label := optional_column(future, name)) is not None}
+    names = [name for name, cells in ahead.items() if _filled(cells).any() and not _is_remark(past[name])]
+    fresh = [name for name in names if not ahead[name].dropna().isin(past[name].unique()).all()]
+    if not fresh and not any(past[name].groupby(owners).nunique().max() > 1 for name in names):
+        return []
+    names = [name for name in names if name in fresh or past[name].nunique() > 1]
     if parts := _components(past, names, values):
         note(f"{listing(parts, 20)} add up to the target, so they are its parts and not its drivers.")
     return [name for name in names if name not in parts]

@@ -92,8 +92,8 @@ class Foresight:
         cells = future_cells(history, scenario, self.live, self.settings.horizon)
         if not panel.columns:
             return cells, []
-        for kind, new in zip(history.inputs, (cells == -1).any(axis=(0, 1)), strict=True):
-            if new and kind.levels is not None:
+        for j, kind in enumerate(history.inputs):
+            if kind.levels is not None and (cells[..., j] == -1).any():
                 note(
                     f"The future of {kind.name} has a value that its history lacks, so it has no effect.",
                     warning=True,

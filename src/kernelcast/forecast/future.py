@@ -1,6 +1,8 @@
 """The drivers' future values: joined to a history by id, period and name, and checked."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,12 +44,21 @@ def read_future(frame: pd.DataFrame, history: History, settings: Settings) -> di
     return by_scenario(history, rows, None if scenario is None else frame[scenario].iloc[lines])
 
 
-def check_columns(frame: pd.DataFrame, histories: list[History], settings: Settings) -> None:
-    """No column of a future table is ignored in silence."""
+def check_columns(
+    frame: pd.DataFrame, histories: list[History], settings: Settings, weighed: Iterable[Any]
+) -> None:
+    """No column of a future table is ignored in silence. `weighed` are those that were considered as drivers."""
     first = histories[0]
     frame = with_time(frame, first, settings, "future table")
     drivers = list(dict.fromkeys(kind.name for history in histories for kind in history.inputs))
-    known = [first.time, *first.keys.names, SCENARIO, *(history.target for history in histories), *drivers]
+    known = [
+        first.time,
+        *first.keys.names,
+        SCENARIO,
+        *(history.target for history in histories),
+        *drivers,
+        *weighed,
+    ]
     found = {optional_column(frame, name) for name in known}
     extra = [label for label in frame.columns if label not in found and frame[label].notna().any()]
     absent = [name for name in drivers if optional_column(frame, name) is None]
@@ -61,7 +72,10 @@ def check_columns(frame: pd.DataFrame, histories: list[History], settings: Setti
             f"past values too; name it with {option('drivers')}."
         )
     if extra:
-        note(f"Columns of the future table that are not drivers, and so are left out: {listing(extra, 30)}.")
+        note(
+            f"Columns of the future table that are not drivers, and so are left out: {listing(extra, 30)}.",
+            warning=True,
+        )
 
 
 def with_time(frame: pd.DataFrame, history: History, settings: Settings, what: str) -> pd.DataFrame:

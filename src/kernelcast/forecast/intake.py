@@ -13,7 +13,7 @@ from kernelcast.forecast import columns
 from kernelcast.forecast.future import by_scenario, is_sorted
 from kernelcast.forecast.history import NEVER, History, Input, Rows
 from kernelcast.forecast.keys import Keys, read_keys
-from kernelcast.forecast.settings import Settings, several
+from kernelcast.forecast.settings import Settings
 from kernelcast.tables.calendar import Calendar, infer_calendar
 from kernelcast.tables.frames import find_column
 from kernelcast.tables.numbers import to_numbers
@@ -104,13 +104,22 @@ def find_roles(frame: pd.DataFrame, settings: Settings) -> tuple[pd.DataFrame, A
     total = columns.find_columns(frame, settings.total, "total")
     frame, time = find_time(frame, settings.time, [*ids, *targets])
     if not targets:
-        named = (
-            columns.named_drivers(frame, replace(settings, drivers=several(settings.drivers)), [None]) or {}
-        )
-        targets = [find_target(frame, None, [time, *ids, *total, *named[None]])]
+        drivers = columns.find_columns(frame, settings.drivers, "driver")
+        targets = [find_target(frame, None, [time, *ids, *total, *drivers])]
+    if not ids and targets == ["value"] and not (settings.duplicates or settings.freq):
+        ids = _labels(frame, time)
     if len({time, *ids, *targets, *total}) <= len(ids) + len(targets) + len(total):
         raise InputError("The time, the ids, the targets and the total must all be different columns.")
     return frame, time, ids, targets
+
+
+def _labels(frame: pd.DataFrame, time: Any) -> list[Any]:
+    """The ids of a table that `read` made long: text columns that tell its many rows of each period apart."""
+    keys = find_keys(frame, time) if len(frame) >= 2 * frame[time].nunique() else []
+    if not keys or "scenario" in keys or any(frame[name].dtype.kind in "fiub" for name in keys):
+        return []
+    note(f"The series are told apart by {listing(keys)}.")
+    return keys
 
 
 def _read_sheet(frame: pd.DataFrame, settings: Settings, calendar: Calendar | None) -> _Sheet:
@@ -169,7 +178,7 @@ def _infer(sheet: _Sheet, target: Any, others: list[Any], future: pd.DataFrame |
         future = sheet.frame[later & np.isnan(values)]
     if future.empty or not others or target == REMAINDER:
         return []
-    return columns.infer_drivers(sheet.frame[~later], future, values[~later], others)
+    return columns.infer_drivers(sheet.frame[~later], future, sheet.owners[~later], values[~later], others)
 
 
 def _history(sheet: _Sheet, target: Any, cells: list[tuple[Input, Floats]], settings: Settings) -> History:

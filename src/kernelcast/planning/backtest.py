@@ -176,7 +176,7 @@ def _try(
         replace(grid.panel, values=actuals.values_at(grid.rows().owners, grid.panel.positions))
     )
     series, steps = where = np.nonzero(~np.isnan(actual + outlook.point))
-    cells = {
+    cells: dict[str, Any] = {
         "series": series,
         "origin": history.origins[series],
         "position": positions[where],

@@ -49,7 +49,7 @@ def bridge(run: Run, block: Block, scenario: str, series: Ints) -> dict[str, Flo
     lasts[sight.live] -= sight.lags
     factor, amount = (effect[series] for effect in effects_at(history, run.measures, lasts[:, None]))
     net = panel.values[panel.offsets[1:] - 1 - sight.lags[rows], None]
-    parts = {"last_actual": np.broadcast_to(net * factor + amount, base.shape)}
+    parts: dict[str, Floats] = {"last_actual": np.broadcast_to(net * factor + amount, base.shape)}
     parts["trend"], parts["season"] = _trend_and_season(run, panel, held, base, net, sight.lags[rows])
     names = np.array([column.name for column in panel.columns])
     for name in dict.fromkeys(names.tolist()):

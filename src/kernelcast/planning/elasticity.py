@@ -57,7 +57,7 @@ def _slopes(owners: np.ndarray, x: Floats, y: Floats, count: int, lags: int) -> 
     xx = np.where((xx > 0) & (n > 2), xx, np.nan)
     slope = np.bincount(owners, x * y, count) / xx
     score = x * (y - slope[owners] * x)
-    variance = np.bincount(owners, score**2, count)
+    variance: Floats = np.bincount(owners, score**2, count).astype(float)
     for k in range(1, lags):
         products = score[k:] * score[:-k] * (owners[k:] == owners[:-k])
         variance += 2 * (1 - k / lags) * np.bincount(owners[k:], np.nan_to_num(products), count)

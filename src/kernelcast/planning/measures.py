@@ -4,6 +4,7 @@ Models see only the net series. A permanent measure holds from its period on, a 
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -114,7 +115,7 @@ def _read(frame: pd.DataFrame, history: History, settings: Settings) -> Measures
     )
     note(f"Measures on {history.target}: {listing(' '.join(words) for words in when)}.")
     amounts, percents = np.nan_to_num(amounts), np.nan_to_num(percents)
-    arrays = (positions, amounts, percents, permanent.to_numpy(bool))
+    arrays: tuple[Any, ...] = (positions, amounts, percents, permanent.to_numpy(bool))
     return Measures(names[lines], history.numbers[owners], *(array[lines] for array in arrays))
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -57,7 +56,7 @@ def fiscal_totals(
             steps = slice(max(span.first, 1) - 1, span.last)
             banked, guessed = np.nansum(actual[which, past], axis=1), estimate[which, past].sum(axis=1)
             coming = guessed + outlook.mean[:, steps].sum(axis=1)
-            columns = {} if span.year is None else {"fiscal_year": span.year}
+            columns: dict[str, Any] = {} if span.year is None else {"fiscal_year": span.year}
             columns |= _ends(result, block, which, span) | {
                 "actual": banked,
                 "forecast": coming,
@@ -112,7 +111,7 @@ def _sums(result: Result, outlook: Outlook, steps: slice) -> Iterator[tuple[slic
 
 def _spread(result: Result, outlook: Outlook, steps: slice, base: Floats, goals: Any) -> dict[str, Any]:
     """The bounds of `base` plus the sum over `steps`, and its chance of reaching `goals`."""
-    if goals is not None and not isinstance(goals, Real | np.ndarray):
+    if goals is not None and not isinstance(goals, int | float | np.number | np.ndarray):
         raise InputError(f"The budget is {goals!r}; it must be a number or a table.")
     tails = [(1 + side * level / 100) / 2 for level in result.levels for side in (-1, 1)]
     total = base + outlook.mean[:, steps].sum(axis=1)
