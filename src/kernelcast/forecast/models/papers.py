@@ -16,16 +16,18 @@ from kernelcast.training.objectives import held_out_loss
 from kernelcast.training.svr_network import origins, plainest, tuned_svr
 from kernelcast.training.workspace import LssvrWorkspace
 
-
+_SVR_PRESETS = ("paper", "radius-margin")
 _LEAST_EXAMPLES = 10  # for a regressor of unknown needs: five folds of two rows
 
 
-def _model(learn: Learner, most: int = 20_000) -> Model:
-    return Model(partial(fit_windowed, learn=learn, most=most), drivers="optional", signs=True)
+def _model(learn: Learner, most: int = 20_000, presets: tuple[str, ...] = ("paper",)) -> Model:
+    return Model(
+        partial(fit_windowed, learn=learn, most=most), drivers="optional", signs=True, presets=presets
+    )
 
 
 def _fitness(task: Task) -> str:
-    return "radius-margin" if task.preset in ("paper", "radius-margin") else "error"
+    return "radius-margin" if task.preset else "error"
 
 
 def _network(trainer: str, x: Floats, y: Floats, task: Task) -> Regressor:
@@ -50,24 +52,21 @@ def regressor_model(estimator: Any) -> Model:
 
     def learn(x: Floats, y: Floats, task: Task) -> Regressor | None:
         if len(x) < _LEAST_EXAMPLES:
-            note(
-                f"{len(x)} periods are too few to train {type(estimator).__name__} on, so it adds nothing to the trend."
-            )
+            note(f"{len(x)} periods are too few to train {type(estimator).__name__}, so it adds nothing.")
             return None
         fresh = clone(estimator)
-        unset = [
-            name
-            for name, value in fresh.get_params().items()
-            if name.endswith("random_state") and value is None
-        ]
-        return fresh.set_params(**dict.fromkeys(unset, task.seed)).fit(x, y)
+        for name, value in fresh.get_params().items():
+            if name.endswith("random_state") and value is None:
+                fresh.set_params(**{name: task.seed})
+        fresh.fit(x, y)
+        return fresh
 
     return _model(learn)
 
 
-GA_SVR_RBF = _model(partial(_network, "svr"))
+GA_SVR_RBF = _model(partial(_network, "svr"), presets=_SVR_PRESETS)
 VIS_RBF = _model(partial(_network, "vis"))
 AIS_RBF = _model(partial(_network, "ais"))
 OLS_RBF = _model(partial(_network, "ols"))
-SVR = _model(_svr, 2000)
+SVR = _model(_svr, 2000, _SVR_PRESETS)
 LSSVR = _model(_lssvr, 1000)

@@ -48,9 +48,8 @@ def remainder(panel: Panel, future: Floats) -> Remainder:
     logs = _log(y, positive[panel.owners])
     rough_logs = _roughness(logs, panel) * _exp(series_means(logs, panel), positive)
     logged = positive & (multiplies | (rough_logs < _CLEARLY * _roughness(y, panel)))
-    return Remainder(
-        replace(panel, values=np.where(logged[panel.owners], logs, y)), logged, seasons, ahead, multiplies
-    )
+    rest = replace(panel, values=np.where(logged[panel.owners], logs, y))
+    return Remainder(rest, logged, seasons, ahead, multiplies)
 
 
 def series_means(values: Floats, panel: Panel) -> Floats:
@@ -68,7 +67,7 @@ def changes(values: Floats, panel: Panel) -> Floats:
 def driver_levels(panel: Panel, future: Floats, logged: Bools) -> tuple[Floats, Floats]:
     """The drivers, past and future, about their means. A `logged` series has its positive ones in logarithms.
 
-    Under half its least past value, such a logarithm goes on as a straight line, so that zero can be asked.
+    Under half its least past value, such a logarithm goes on as a straight line, so that zero has a value too.
     """
     floor = np.minimum.reduceat(panel.drivers, panel.offsets[:-1]) / 2
     logs = (floor > 0) & logged[:, None]
@@ -96,7 +95,7 @@ def _effects(panel: Panel, y: Floats, future: Floats, logged: Bools) -> tuple[Fl
     """The drivers' effect on y, past and future, and each series' mean absolute error.
 
     The change in y over one season is regressed on the drivers' changes and a constant. Nothing is centred,
-    so drivers that grow with y share its trend between them. Coefficients shrink as far as the fit is noisy.
+    so drivers that grow with y share its trend between them.
     """
     past, ahead = driver_levels(panel, future, logged)
     rows = np.arange(len(y))
@@ -109,22 +108,34 @@ def _effects(panel: Panel, y: Floats, future: Floats, logged: Bools) -> tuple[Fl
     size[:, :-2] *= size[:, :-2] > _ROUNDING * series_means(np.abs(past), panel)
     inverse = np.divide(1, size, out=np.zeros_like(size), where=size > 0)
     a *= inverse[panel.owners]
+    beta, noise = _robust_ridge(a, panel, share, (size[:, :-1] > 0).sum(axis=1))
+    slopes = (beta * inverse[:, :-1] * size[:, -1:])[:, :-1]
+    effect = np.einsum("ij,ij->i", past, slopes[panel.owners])
+    return effect, np.einsum("ihj,ij->ih", ahead, slopes), noise * size[:, -1]
 
+
+def _robust_ridge(a: Floats, panel: Panel, share: Floats, terms: Ints) -> tuple[Floats, Floats]:
+    """For each series, the coefficients of a's last column on the others, and the mean absolute error.
+
+    `share` of its rows and `terms` of its columns are not all zero. Rows have Huber's weights, coefficients
+    shrink as far as the fit is noisy, and one that goes against its driver's sign is held at zero.
+    """
     signs = np.array([column.sign for column in panel.columns] + [0])
-    terms = (size[:, :-1] > 0).sum(axis=1, keepdims=True)
-    weights, noise, barred = np.ones(len(y)), np.full((len(panel), 1), 0.5), np.zeros_like(size[:, :-1], bool)
+    weights, noise, barred = (
+        np.ones(len(a)),
+        np.full(len(panel), 0.5),
+        np.zeros((len(panel), len(signs)), bool),
+    )
     for _ in range(5):
         gram = _grams(a, weights, panel.offsets)
-        penalty = np.where(barred, 1e12, _SHRINK * terms * noise**2 + 1e-9)
+        penalty = np.where(barred, 1e12, (_SHRINK * terms * noise**2 + 1e-9)[:, None])
         left = gram[:, :-1, :-1] + penalty[..., None] * np.eye(len(signs))
         beta = np.linalg.solve(left, gram[:, :-1, -1:])[..., 0]
         barred |= beta * signs < 0
         misses = np.abs(a[:, -1] - np.einsum("ij,ij->i", a[:, :-1], beta[panel.owners]))
-        noise = (series_means(misses, panel) / share)[:, None]
-        weights = 1 / np.maximum(1, misses / (1.5 * noise[panel.owners, 0] + 1e-12))  # Huber's
-    slopes = (np.where(barred, 0, beta) * inverse[:, :-1] * size[:, -1:])[:, :-1]
-    effect = np.einsum("ij,ij->i", past, slopes[panel.owners])
-    return effect, np.einsum("ihj,ij->ih", ahead, slopes), noise[:, 0] * size[:, -1]
+        noise = series_means(misses, panel) / share
+        weights = 1 / np.maximum(1, misses / (1.5 * noise[panel.owners] + 1e-12))
+    return np.where(barred, 0, beta), noise
 
 
 @jit

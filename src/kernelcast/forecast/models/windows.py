@@ -39,9 +39,7 @@ class _Scaled:
     drivers: Floats  # (rows, driver)
     future: Floats  # (series, step, driver)
     moves: Bools  # (series,): whether there is anything to learn from it
-    restore: Callable[
-        [Floats, float], Prediction
-    ]  # from a path of (series, step), and the variance of one step
+    restore: Callable[[Floats, float], Prediction]  # from a path of (series, step) and a step's variance
 
     def windows(self, last: Ints, lags: int) -> Floats:
         """The path at rows `last` and before them, newest first. A series' first value pads it."""
@@ -69,9 +67,8 @@ class Windowed:
             path[:, step] = 0 if self.levels else window[:, 0]
             if self.regressor is not None:
                 inputs = np.hstack([window @ self.reading, scaled.future[:, step]])
-                path[:, step] += np.ravel(
-                    self.regressor.predict(np.clip(inputs, self.low, self.high) * self.scale)
-                )
+                inputs = np.clip(inputs, self.low, self.high) * self.scale
+                path[:, step] += np.ravel(self.regressor.predict(inputs))
             window = np.column_stack([path[:, step], window[:, :-1]])
         return scaled.restore(path, self.noise)
 
@@ -80,33 +77,41 @@ def fit_windowed(panel: Panel, task: Task, learn: Learner, most: int) -> Windowe
     """Learn from up to `most` of the panel's periods."""
     levels, rng = task.preset == "paper", np.random.default_rng(task.seed)
     if levels and any(column.sign for column in panel.columns):
-        raise InputError(
-            "The papers' design on levels cannot obey a driver's sign. Drop the signs or the preset."
-        )
+        raise InputError("The preset `paper` cannot obey a driver's sign. Drop the signs or the preset.")
     panel = panel.take(np.sort(rng.permutation(len(panel))[:most]))
     scaled = (_levels if levels else _growth)(panel, np.zeros((len(panel), 0, len(panel.columns))))
     panel, reading = scaled.panel, _reading(scaled.panel, levels)
-    rows = np.flatnonzero(
-        scaled.moves[panel.owners] & (np.arange(len(panel.owners)) > panel.offsets[panel.owners])
-    )
+    rows = np.flatnonzero(scaled.moves[panel.owners] & (_row_numbers(panel) > 0))
     if not len(rows):
         return Windowed(levels, reading, np.zeros(0), np.zeros(0), np.zeros(0), None)
     rows = rng.permutation(rows)[:most]
     rows = rows[np.argsort(rows - panel.offsets[panel.owners[rows] + 1], kind="stable")]
     window = scaled.windows(rows - 1, len(reading))
     x, y = np.hstack([window @ reading, scaled.drivers[rows]]), scaled.path[rows]
-    low, high, scale = np.full(x.shape[1], -np.inf), np.full(x.shape[1], np.inf), np.ones(x.shape[1])
-    if not levels:
+    if levels:
+        low, high, scale = np.full(x.shape[1], -np.inf), np.full(x.shape[1], np.inf), np.ones(x.shape[1])
+    else:
         y = np.clip(y - window[:, 0], -_WILD, _WILD)
-        low, high = np.quantile(x, [0.002, 0.998], axis=0)
-        spread = np.clip(x, low, high).std(axis=0)
-        scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > _GRID)
-        for block, weight in zip(np.split(scale, [reading.shape[1]]), (1, _DRIVER_WEIGHT), strict=True):
-            block *= weight / np.sqrt(max(1, np.count_nonzero(block)))
+        low, high, scale = _input_ranges(x, reading.shape[1])
     x, y = (np.round(values / _GRID) * _GRID for values in (np.clip(x, low, high) * scale, y))
     regressor = learn(x, y, task)
     noise = 0.0 if regressor is None else float(np.mean(np.square(y - np.ravel(regressor.predict(x)))))
     return Windowed(levels, reading, low, high, scale, regressor, noise)
+
+
+def _input_ranges(x: Floats, from_window: int) -> tuple[Floats, Floats, Floats]:
+    """Bounds for each input, and scales that make the window's inputs count 1 together, however many they are."""
+    low, high = np.quantile(x, [0.002, 0.998], axis=0)
+    spread = np.clip(x, low, high).std(axis=0)
+    scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > _GRID)
+    for block, weight in zip(np.split(scale, [from_window]), (1, _DRIVER_WEIGHT), strict=True):
+        block *= weight / np.sqrt(max(1, np.count_nonzero(block)))
+    return low, high, scale
+
+
+def _row_numbers(panel: Panel) -> Ints:
+    """Each row's number in its series, from 0."""
+    return np.arange(len(panel.owners)) - panel.offsets[panel.owners]
 
 
 def _reading(panel: Panel, levels: bool) -> Floats:
@@ -122,23 +127,12 @@ def _reading(panel: Panel, levels: bool) -> Floats:
 def _growth(panel: Panel, future: Floats) -> _Scaled:
     rest = remainder(panel, future)
     panel, owners = rest.panel, rest.panel.owners
-    t, n = np.arange(len(owners)) - panel.offsets[owners], panel.lengths[owners]
-    steps = changes(panel.values, panel)
-    # Steps weighted by t (n - t) average to the least-squares slope. A second pass holds the wild ones in.
-    weights = 6.0 * t * (n - t) / np.maximum(n * n - 1.0, 1)
-    drift = series_means(weights * steps, panel)
-    for _ in range(2):
-        surprise = (steps - drift[owners]) * (t > 0)
-        usual = series_means(np.abs(surprise), panel)
-        drift += series_means(
-            weights * np.clip(surprise, -_WILD * usual[owners], _WILD * usual[owners]), panel
-        )
+    drift, usual = _drift(panel)
     moves = (usual > 1e-9 * series_means(np.abs(panel.values), panel)) & (panel.lengths >= LEAST_ROWS)
     usual *= moves
     last = panel.values[panel.offsets[1:] - 1]
-    path = (panel.values - last[owners] - drift[owners] * (t + 1 - n)) / np.where(moves, usual, np.inf)[
-        owners
-    ]
+    line = last[owners] + drift[owners] * (panel.positions - panel.ends[owners])
+    path = (panel.values - line) / np.where(moves, usual, np.inf)[owners]
 
     def restore(path: Floats, noise: float) -> Prediction:
         median = last[:, None] + drift[:, None] * np.arange(1, path.shape[1] + 1) + usual[:, None] * path
@@ -146,6 +140,20 @@ def _growth(panel: Panel, future: Floats) -> _Scaled:
         return Prediction(rest.restore(median + skew[:, None]), rest.restore(median))
 
     return _Scaled(panel, path, *_driver_changes(panel, future, rest.multiplies), moves, restore)
+
+
+def _drift(panel: Panel) -> tuple[Floats, Floats]:
+    """Each series' slope, with wild steps held in, and the mean distance of its steps from that."""
+    t, n = _row_numbers(panel), panel.lengths[panel.owners]
+    steps = changes(panel.values, panel)
+    weights = 6.0 * t * (n - t) / np.maximum(n * n - 1.0, 1)  # these give the least-squares slope
+    drift = series_means(weights * steps, panel)
+    for _ in range(2):
+        surprise = (steps - drift[panel.owners]) * (t > 0)
+        usual = series_means(np.abs(surprise), panel)
+        limit = _WILD * usual[panel.owners]
+        drift += series_means(weights * np.clip(surprise, -limit, limit), panel)
+    return drift, usual
 
 
 def _driver_changes(panel: Panel, future: Floats, logged: Bools) -> tuple[Floats, Floats]:
