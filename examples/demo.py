@@ -1,8 +1,8 @@
 """Forecast US consumer spending under two scenarios, and write the report to out/report.html.
 
 The history is statsmodels' `macrodata`, which is in the public domain: spending and income from the US Bureau
-of Economic Analysis by way of FRED, and unemployment from the US Bureau of Labor Statistics. The scenarios and
-the budget are made up.
+of Economic Analysis by way of FRED, and unemployment from the US Bureau of Labor Statistics. The scenarios
+are made up.
 """
 
 import shlex

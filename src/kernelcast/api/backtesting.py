@@ -11,6 +11,7 @@ from kernelcast.core.errors import InputError
 from kernelcast.core.notes import collect
 from kernelcast.core.threads import single_blas
 from kernelcast.forecast.outlook import check_levels
+from kernelcast.forecast.settings import Settings
 from kernelcast.planning.backtest import Tested, Windows, run_backtest
 from kernelcast.tables.frames import as_kind, kind_of
 
@@ -27,8 +28,10 @@ class Backtest:
     tested: Tested
     kind: str
     notes: list[str]
-    models: list[Any]  # as they were given
-    measured: bool  # whether measures were
+    # What was asked, for the report to repeat.
+    settings: Settings
+    models: list[Any]
+    measured: bool
 
     @cached_property
     def metrics(self) -> Any:
@@ -54,7 +57,7 @@ class Backtest:
         from kernelcast.io.writer import write_text
         from kernelcast.report.backtest import backtest_report
 
-        write_text(backtest_report(self.tested, self.notes, self.models, self.measured), path)
+        write_text(backtest_report(self.tested, self.notes, self.settings, self.models, self.measured), path)
 
     def plot(self, kind: str = "forecasts", series: Any = None, target: Any = None) -> "Figure":
         """One of the report's charts: "forecasts" against actuals, the error by "steps", or "coverage".
@@ -110,4 +113,4 @@ def backtest(
     with collect() as notes, single_blas():
         histories, own = read(model, history, future, measures)
         tested = run_backtest(histories, own, model, rivals, plan, levels)
-    return Backtest(tested, kind_of(history), notes, rivals, measures is not None)
+    return Backtest(tested, kind_of(history), notes, model, rivals, measures is not None)

@@ -10,8 +10,8 @@ import pandas as pd
 from kernelcast.planning.previous import Previous, read_previous
 from kernelcast.planning.totals import fiscal_totals, lead_time_demand
 from kernelcast.report.page import MOST_ROWS, Column, Part, Section, Table, figures, ranges
-from kernelcast.report.subjects import FEW, Scope, row_names
-from kernelcast.report.words import UNDEFINED, amount, chance, counted, format_for, percent, relative
+from kernelcast.report.subjects import FEW, Scope, Subject, row_names
+from kernelcast.report.words import amount, chance, change, counted, format_for, percent, relative
 
 
 @dataclass(frozen=True)
@@ -39,25 +39,24 @@ class Budgeting:
 
     @cached_property
     def totals(self) -> pd.DataFrame:
-        """The fiscal years of the subjects, and of every series if there is a budget or an earlier forecast."""
-        result, options = self.scope.result, self.options
-        if options.budget is None and options.previous is None:
-            blocks = [head.block for head in self.scope.heads[:FEW]]
-            return fiscal_totals(replace(result, blocks=blocks), options.fiscal_start)
-        return fiscal_totals(result, options.fiscal_start, options.budget, self.previous)
+        """The fiscal years of the subjects and then, given a budget or an earlier forecast, of every other series."""
+        result, options, heads = self.scope.result, self.options, self.scope.heads[:FEW]
+        if not self._compared:
+            return fiscal_totals(replace(result, blocks=[head.block for head in heads]), options.fiscal_start)
+        table = fiscal_totals(result, options.fiscal_start, options.budget, self.previous)
+        own = np.ones(len(table), bool)
+        for name, ids in heads[0].block.keys.frame(np.array([0])).items():
+            own &= table[name].astype(str) == pd.Series(ids).astype(str)[0]
+        if len(heads) > 1:
+            return table
+        first = table[own] if own.any() else self._summed(heads[0], table)
+        return pd.concat([first, table[~own]], ignore_index=True)
 
     def sentences(self) -> list[str]:
         """For the opening: the first fiscal year of a single subject, if the options are about it."""
-        head, own, options = self.scope.heads[0], self.scope.result.own, self.options
-        asked = options.budget is not None or options.previous is not None or str(options.fiscal_start) != "1"
-        if not asked or len(self.scope.heads) > 1:
+        if not self._asked or len(self.scope.heads) > 1:
             return []
-        rows = self.totals
-        for name, ids in head.block.keys.frame(np.array([0])).items():
-            rows = rows[rows[name].astype(str) == str(ids[0])]
-        if rows.empty:
-            rows = fiscal_totals(head.alone, options.fiscal_start)
-        row = rows.iloc[0]
+        own, row = self.scope.result.own, self.totals.iloc[0]
         year = f"Fiscal year {row[own('fiscal_year')]}" if own("fiscal_year") in row else "The total"
         said = f"{year} comes to {amount(row[own('total')])}"
         if row[own("actual")]:
@@ -71,18 +70,17 @@ class Budgeting:
 
     def totals_section(self) -> Section:
         """Left out where the years would only repeat the forecast, or be slivers that nobody asked for."""
-        result, options, level = self.scope.result, self.options, self.scope.level
-        asked = options.budget is not None or options.previous is not None
-        if not (asked or str(options.fiscal_start) != "1" or result.calendar.unit in ("quarter", "month")):
+        level = self.scope.level
+        if not (self._asked or self.scope.result.calendar.unit in ("quarter", "month")):
             return Section("Fiscal years", [])
         whole = self._ours(self.totals)
-        urgent = len(whole) > MOST_ROWS and asked
+        urgent = len(whole) > MOST_ROWS and self._compared
         if urgent:
             rank = whole["chance"] if "chance" in whole else -whole.get("revision", whole["total"]).abs()
-            whole = whole.loc[rank.sort_values(kind="stable").index]
+            whole = whole.loc[rank.mask(whole.index == 0, -np.inf).sort_values(kind="stable").index]
         table = whole.head(MOST_ROWS)
         form, signed = (format_for(table["total"], signed) for signed in (False, True))
-        columns = self._whose(self.totals.loc[table.index], asked or len(self.scope.heads) > 1)
+        columns = self._whose(self.totals.loc[table.index], self._compared or len(self.scope.heads) > 1)
         if "fiscal_year" in table:
             columns.append(Column("Year", table["fiscal_year"].tolist(), "label"))
         if table["actual"].any():
@@ -90,9 +88,11 @@ class Budgeting:
         columns.append(figures("Total", table["total"], form))
         columns.append(ranges(f"{level:g}% range", table[f"lo-{level:g}"], table[f"hi-{level:g}"], form))
         optional = {"budget": form, "chance": chance, "revision": signed}
-        columns += [
-            figures(name.title(), table[name], its) for name, its in optional.items() if name in table
-        ]
+        for name in filter(
+            table.__contains__, optional
+        ):  # empty where there is no budget, or was no forecast
+            cells = ["" if np.isnan(value) else optional[name](value) for value in table[name]]
+            columns.append(Column(name.title(), cells, "figure"))
         if table["status"].ne("ok").any():
             columns.append(Column("Note", table["status"].replace("ok", "").tolist()))
         said = "Actuals to date plus the forecast, each year named for the one in which it ends."
@@ -121,15 +121,19 @@ class Budgeting:
             figures("Forecast then", table["previous"], form),
             figures("Actual", table["actual"], form),
             figures("Miss", table["miss"], signed),
-            figures(
-                "Share of actual", table["miss_percent"] / 100, lambda share: percent(share, signed=True)
-            ),
+            figures("Share of actual", table["miss_percent"] / 100, change),
         ]
-        size = percent(float(relative(whole["miss"].abs().sum(), whole["actual"].abs().sum())))
+        given = self._ours(
+            replace(
+                self.previous,
+                result=replace(result, blocks=self.scope.given),
+                owners=self.previous.owners[: len(result.runs)],
+            ).misses()
+        )
+        size = percent(float(relative(given["miss"].abs().sum(), given["actual"].abs().sum())))
         said = (
-            f"Of {counted(len(whole), 'figure')} known since, {(whole['miss'] > 0).sum():,} came in above the forecast."
-            + f" The average miss was {size}." * (size != UNDEFINED)
-            + " The largest come first." * many
+            f"Of {counted(len(given), 'figure')} known since, {(given['miss'] > 0).sum():,} came in above the "
+            f"forecast, and the average miss was {size}.{' The largest come first.' * many}"
         )
         return Section(title, [said, Table(columns, len(whole))])
 
@@ -149,11 +153,19 @@ class Budgeting:
             figures("Order up to", table["order_up_to"]),
         ]
         parts: list[Part] = [
-            f"Demand over the next {counted(periods, 'period')}, and the stock that covers it "
+            f"Demand over the next {counted(periods, self.scope.noun)}, and the stock that covers it "
             f"{self.options.service_level:g} times in a hundred.",
             Table(columns, len(demand)),
         ]
         return Section(title, parts)
+
+    def _summed(self, head: Subject, table: pd.DataFrame) -> pd.DataFrame:
+        """The years of a total that the user's tables do not name. Its revision is the sum of its members'."""
+        own, rows = self.scope.result.own, fiscal_totals(head.alone, self.options.fiscal_start)
+        if own("revision") in table and len(self.scope.result.blocks) == len(self.scope.given):
+            by = [own("from"), *[own("scenario")] * (own("scenario") in table)]
+            return rows.join(table.groupby(by)[own("revision")].sum(min_count=1), on=by)
+        return rows
 
     def _ours(self, table: pd.DataFrame) -> pd.DataFrame:
         """Our own columns, under their plain names."""
@@ -166,6 +178,14 @@ class Budgeting:
         columns = [Column("Series", row_names(table, self._ids))] if named and self._ids else []
         scenario = self.scope.result.own("scenario")
         return columns + ([Column("Scenario", table[scenario].tolist())] if scenario in table else [])
+
+    @property
+    def _compared(self) -> bool:
+        return self.options.budget is not None or self.options.previous is not None
+
+    @property
+    def _asked(self) -> bool:
+        return self._compared or str(self.options.fiscal_start) != "1"
 
     @property
     def _ids(self) -> Sequence[object]:

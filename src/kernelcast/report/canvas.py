@@ -121,7 +121,7 @@ class Chart:
 
 def show_amounts(axis: Axis) -> None:
     """Few ticks, in thousands or millions where that is shorter."""
-    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], min_n_ticks=3))
     axis.set_major_formatter(_Amounts())
 
 

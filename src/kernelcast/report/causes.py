@@ -28,16 +28,15 @@ def bridge_chart(subject: Subject) -> Chart:
 
 
 def bridge_section(scope: Scope) -> Section:
-    """The bridge of each subject, or of its largest series if it has very many."""
-    heads = scope.heads[:FEW]
-    subjects = [head if head.count <= _MOST_BRIDGED else scope.largest(head.members) for head in heads]
+    """The bridge of each subject, unless the series are very many."""
+    title = "Why the number moves"
+    if scope.count > _MOST_BRIDGED:
+        return Section(title, [])
     said = "The parts add up to the change."
     if any(run.history.inputs for run in scope.result.runs):
         said += " Trend and season are what the model expects if every driver stays at its last value."
     said += " The remainder is what they leave unexplained, such as anything unusual in the last actual."
-    if any(head.count > _MOST_BRIDGED for head in heads):
-        said += " This is the largest series; --bridge writes the same for every one."
-    return Section("Why the number moves", [said, Charts(list(map(bridge_chart, subjects)))])
+    return Section(title, [said, Charts(list(map(bridge_chart, scope.heads[:FEW])))])
 
 
 def measures_section(scope: Scope) -> Section:
@@ -110,6 +109,6 @@ def _bridged(subject: Subject) -> tuple[float, dict[str, float], float]:
         rest = drivers[_MOST_PARTS - 1 :]
         drivers[_MOST_PARTS - 1 :] = [(f"{len(rest)} other drivers", sum(size for _, size in rest))]
     named = [(f"({name})" if name.title() in sums else name.title(), size) for name, size in ours.items()]
-    nil = 1e-9 * max(abs(start), abs(end))
+    nil = 5e-5 * max(abs(start), abs(end))  # too small to show beside the two ends
     parts = {name: size for name, size in [*named[:2], *drivers, *named[2:]] if abs(size) > nil}
     return start, parts or {"No change": 0.0}, end

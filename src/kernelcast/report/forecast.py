@@ -9,13 +9,13 @@ from matplotlib.figure import Figure
 
 from kernelcast.core.errors import InputError, listing
 from kernelcast.planning.result import Result
+from kernelcast.report.answer import answer, headline_cards, scenario_sentences
 from kernelcast.report.budgeting import Budgeting, Options
 from kernelcast.report.canvas import Chart
 from kernelcast.report.causes import bridge_chart, bridge_section, elasticity_section, measures_section
 from kernelcast.report.page import (
     MOST_ROWS,
     Bullets,
-    Card,
     Charts,
     Column,
     Page,
@@ -27,11 +27,11 @@ from kernelcast.report.page import (
     ranges,
 )
 from kernelcast.report.panel import panel_sections
-from kernelcast.report.record import record_chart, record_of, record_section, series_verdict, verdict
+from kernelcast.report.record import record_chart, record_section, series_verdict, verdict
 from kernelcast.report.rerun import File, arguments_of, call, rerun_section, series_table
 from kernelcast.report.series_charts import differences, fan
 from kernelcast.report.subjects import FEW, Scope, Subject
-from kernelcast.report.words import amount, compared, format_for, joined, percent, relative
+from kernelcast.report.words import change, format_for, joined, relative
 
 _PLOTS: dict[str, Callable[[Subject], Chart]] = {
     "forecast": fan,
@@ -83,14 +83,14 @@ def _page(scope: Scope, sentences: list[str], sections: list[Section]) -> Page:
     first, alone = heads[0], len(scope.heads) == 1
     opening: list[Part] = [verdict(head, named=not alone) for head in heads]
     if alone:
-        answer, cards = _answer(first), _cards(first)
+        said, cards = answer(first), headline_cards(first)
         opening += [
             *series_verdict(first),
-            *filter(None, [" ".join([*_scenario_sentences(first), *sentences])]),
+            *filter(None, [" ".join([*scenario_sentences(first), *sentences])]),
         ]
     else:
-        answer, cards = f"The forecasts of {len(scope.heads)} targets, each on its own.", []
-        opening.insert(0, Bullets(list(map(_answer, heads))))
+        said, cards = f"The forecasts of {len(scope.heads)} targets, each on its own.", []
+        opening.insert(0, Bullets(list(map(answer, heads))))
     if any(head.count == 1 and len(head.members[0][1].keys) > 1 for head in heads):
         opening.append("The series cannot be added up, so the largest stands for them here.")
     opening.append(Charts([fan(head, wide=alone) for head in heads]))
@@ -102,64 +102,8 @@ def _page(scope: Scope, sentences: list[str], sections: list[Section]) -> Page:
         facts.append(f"driven by {joined(drivers)}")
     facts.append(f"model {result.settings.model_name}")
     return Page(
-        "Forecast", joined(list(map(str, targets)), 4), " · ".join(facts), answer, cards, opening, sections
+        "Forecast", joined(list(map(str, targets)), 4), " · ".join(facts), said, cards, opening, sections
     )
-
-
-def _headline(subject: Subject) -> tuple[float, float, float, float, str]:
-    """The answer's figure, its two bounds, and the figure that it is compared with and when that was."""
-    scope = subject.scope
-    value, low, high = (subject.at(1) if scope.periods == 1 else subject.summed)[0]
-    before = scope.before_and_after(subject.block)[0][0]
-    return value, low, high, before, subject.span(1 - scope.lag, scope.periods - scope.lag)
-
-
-def _answer(subject: Subject) -> str:
-    scope, (value, low, high, before, then) = subject.scope, _headline(subject)
-    scenarios = scope.result.scenarios
-    said = f"In the {scenarios[0]} scenario, " if len(scenarios) > 1 else ""
-    said += f"{subject.title}{',' * (subject.count > 1)} is forecast {'at' if scope.periods == 1 else 'to total'} "
-    said += f"{amount(value)} in {subject.span(1, scope.periods)}"
-    if not np.isnan(before):
-        said += f", {compared(value, before)} in {then}"
-    if scope.periods < scope.horizon:
-        said += f", and at {amount(subject.at(scope.horizon)[0, 0])} in {subject.span(scope.horizon, scope.horizon)}"
-    if amount(low) == amount(high):
-        return f"{said}."
-    what = "it lands" if scope.periods == scope.horizon else f"{subject.span(1, 1)} lands"
-    return f"{said}. The chance is {scope.level:g}% that {what} between {amount(low)} and {amount(high)}."
-
-
-def _cards(subject: Subject) -> list[Card]:
-    scope, (value, low, high, before, then) = subject.scope, _headline(subject)
-    record = record_of(scope, subject.block)
-    return [
-        Card("Forecast", amount(value), subject.span(1, scope.periods)),
-        Card("Change", percent(float(relative(value - before, before)), signed=True), f"on {then}"),
-        Card(f"{scope.level:g}% range", f"{amount(low)}", f"to {amount(high)}")
-        if not value
-        else Card(
-            f"{scope.level:g}% range",
-            f"±{percent((high - low) / 2 / abs(value))}",
-            f"{amount(low)} to {amount(high)}",
-        ),
-        Card(
-            "Past miss",
-            percent(float(record.error())),
-            f"naive forecast: {percent(float(record.naive_error()))}",
-        ),
-    ]
-
-
-def _scenario_sentences(subject: Subject) -> list[str]:
-    """The scenarios that lie furthest below and above the first."""
-    names, sums = subject.scope.result.scenarios, subject.summed[:, 0]
-    extremes = dict.fromkeys([1 + sums[1:].argmin(), 1 + sums[1:].argmax()]) if len(names) > 1 else {}
-    return [
-        f"In the {names[i]} scenario, {subject.span(1, subject.scope.horizon)} comes to {amount(sums[i])}, "
-        f"{compared(sums[i], sums[0])} in {names[0]}."
-        for i in extremes
-    ]
 
 
 def _periods_section(scope: Scope) -> Section:
@@ -168,7 +112,10 @@ def _periods_section(scope: Scope) -> Section:
     for head in scope.heads[:FEW]:
         point = head.outlook.point[0, steps]
         periods, form = result.calendar.names(head.origin + 1 + np.arange(len(point))), format_for(point)
-        columns = [Column("Period", periods.tolist(), "label"), figures(head.name, point, form)]
+        columns = [
+            Column("Period", periods.tolist(), "label"),
+            figures("Forecast" if len(scope.heads) == 1 else head.name, point, form),
+        ]
         for level in result.levels:
             low, high = (bound[0, steps] for bound in head.outlook.bounds(level))
             columns.append(ranges(f"{level:g}% range", low, high, form))
@@ -188,15 +135,13 @@ def _scenarios_section(scope: Scope) -> Section:
     names, parts = scope.result.scenarios[:MOST_ROWS], list[Part]()
     for head in scope.heads[:FEW] if len(names) > 1 else []:
         total, low, high = head.summed[:MOST_ROWS].T
-        form, change = format_for(total), total - total[0]
+        form, gaps = format_for(total), total[1:] - total[0]
         columns = [
             Column("Scenario", names),
             figures(head.span(1, scope.horizon), total, form),
             ranges(f"{scope.level:g}% range", low, high, form),
-            Column("Difference", ["", *map(format_for(total, signed=True), change[1:])], "figure"),
-            Column(
-                "", ["", *(percent(share, signed=True) for share in relative(change[1:], total[0]))], "figure"
-            ),
+            Column("Difference", ["", *map(format_for(total, signed=True), gaps)], "figure"),
+            Column("In percent", ["", *map(change, relative(gaps, total[0]))], "figure"),
         ]
         parts += [Charts([differences(head)]), Table(columns, len(scope.result.scenarios))]
     said = "One fitted model, given each scenario's drivers. A range takes its scenario as certain."

@@ -127,7 +127,9 @@ def figures(head: str, values: Iterable[float], form: Format | None = None) -> C
 def ranges(head: str, lows: Iterable[float], highs: Iterable[float], form: Format) -> Column:
     """A column of `low to high`."""
     ends = [(form(low), form(high)) for low, high in zip(lows, highs, strict=True)]
-    return Column(head, [low if low == high else f"{low} to {high}" for low, high in ends], "range")
+    return Column(
+        head, [low if low == high else f"{low}\N{NO-BREAK SPACE}to {high}" for low, high in ends], "range"
+    )
 
 
 def notes_section(notes: Sequence[str]) -> Section:

@@ -8,7 +8,7 @@ from kernelcast.report.page import Charts, Column, Part, Section, Table, figures
 from kernelcast.report.record import record_of
 from kernelcast.report.series_charts import fan
 from kernelcast.report.subjects import FEW, Scope, names_of
-from kernelcast.report.words import amount, compared, percent, relative
+from kernelcast.report.words import amount, change, percent, relative
 
 _SHOWN = 15
 _MOVE = 0.25  # the change that needs attention, if it is also well past the series' usual miss
@@ -26,13 +26,13 @@ def overview(scope: Scope) -> pd.DataFrame:
             scope.periods * relative(errors.sum(axis=1), record.points.sum(axis=1))
             for errors in (record.ours, record.naive)
         )
-        change = np.abs(after - before)
+        move = np.abs(after - before)
         flags = {
-            "moves": (change > _MOVE * np.abs(before)) & ~(change <= 2 * miss),
+            "moves": (move > _MOVE * np.abs(before)) & ~(move <= 2 * miss),
             "worse": (miss > _WORSE * naive_miss) & (record.error(1) > 0.01),
             "odd": ~pd.Index(status).isin(_USUAL),
         }
-        stakes = (change, miss - naive_miss, np.where(np.isnan(after), np.abs(before), miss))
+        stakes = (move, miss - naive_miss, np.where(np.isnan(after), np.abs(before), miss))
         stake = np.max(
             [flag * np.nan_to_num(size) for flag, size in zip(flags.values(), stakes, strict=True)], 0
         )
@@ -91,7 +91,7 @@ def _attention(scope: Scope, table: pd.DataFrame) -> list[Part]:
 
 def _why(row: pd.Series) -> str:
     reasons = {
-        "moves": f"{compared(row['after'], row['before'])} the {amount(row['before'])} before",
+        "moves": f"{'up' if row['after'] > row['before'] else 'down'} from {amount(row['before'])}",
         "worse": f"missed by {percent(row['error'])}, naive by {percent(row['naive'])}",
         "odd": row["status"],
     }
@@ -99,10 +99,11 @@ def _why(row: pd.Series) -> str:
 
 
 def _explained(scope: Scope) -> str:
-    head, first = scope.heads[0], 1 - scope.lag
+    head = scope.heads[0]
     if np.ptp(scope.given[0].origins):
         return "Each series is forecast from its own end, and compared with its own latest like periods."
-    return f"The forecast for {head.span(1, scope.periods)}, and its change from {head.span(first, first + scope.periods - 1)}."
+    then = head.span(1 - scope.lag, scope.periods - scope.lag)
+    return f"The forecast for {head.span(1, scope.periods)}, and its change on {then}."
 
 
 def _columns(scope: Scope, rows: pd.DataFrame) -> list[Column]:
@@ -114,12 +115,11 @@ def _columns(scope: Scope, rows: pd.DataFrame) -> list[Column]:
         sketches.append(
             _sketch(pasts[number][series], block.outlooks[scope.result.scenarios[0]].point[series])
         )
-    change = relative(rows["after"] - rows["before"], rows["before"])
     return [
         Column("Series", names),
         Column("", sketches, "sketch"),
         figures("Forecast", rows["after"]),
-        figures("Change", change, lambda share: percent(share, signed=True)),
+        figures("Change", relative(rows["after"] - rows["before"], rows["before"]), change),
     ]
 
 

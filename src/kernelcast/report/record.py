@@ -62,7 +62,7 @@ def verdict(subject: Subject, named: bool = False) -> Verdict:
     )
     repeated = "the last value" if scope.season == 1 else "the last season"
     evidence = (
-        f"Tried from {counted(record.origins, 'earlier date')}, it missed each period's "
+        f"Tried from {counted(record.origins, 'earlier starting point')}, it missed each {scope.noun}'s "
         f"{'total' if subject.count > 1 else 'figure'} by {ours} on average; repeating {repeated} missed by {naive}."
     )
     if any(run.history.inputs for run, _, _ in subject.members):

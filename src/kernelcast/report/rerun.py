@@ -16,10 +16,10 @@ _LINE = 76
 
 
 class File(str):
-    """A table that the run was given, by a name for it."""
+    """A plain list that the run was given, such as the measures, by a name for it."""
 
     def __repr__(self) -> str:
-        return f'kc.read_table("{self}")'
+        return f'kc.read_table("{self}", cases=True)'
 
 
 def arguments_of(settings: Settings) -> dict[str, Any]:
@@ -28,6 +28,7 @@ def arguments_of(settings: Settings) -> dict[str, Any]:
     defaults = {field.name: field.default for field in fields(Settings)} | {"random_state": None}
     kept = {name: value for name, value in values.items() if repr(value) != repr(defaults[name])}
     kept.pop("n_jobs", None)
+    kept |= {name: str(kept[name]) for name in ("as_of", "since") if name in kept}
     lists = list(kept["drivers"].values()) if isinstance(kept.get("drivers"), Mapping) else []
     if len(lists) == len(several(settings.target)) and lists and all(own == lists[0] for own in lists):
         kept["drivers"] = lists[0]
@@ -63,7 +64,7 @@ def command(verb: str, arguments: Arguments) -> str:
 def rerun_section(verb: str, arguments: Arguments, python: list[str], advice: str = "") -> Section:
     """Both forms, or only Python for a model that the command cannot name."""
     parts: list[Part] = [
-        f"With your own files in place of these, the same data gives the same figures. {advice}"
+        f"These are the settings of this run. Put your own files in place of the names. {advice}"
     ]
     if all(
         isinstance(model, str) for model in [arguments.get("model", ""), *several(arguments.get("models"))]

@@ -61,7 +61,7 @@ def risk_report(a: Assessment) -> str:
     cards = [
         Card("Positives caught", caught, f"{p.caught:,} of {positives:,}"),
         Card("Flags that were right", right, f"{percent(a.outcome.mean())} if picked at random"),
-        Card("Ranking (AUC)", written(p.auc, ".3f"), "0.5 is chance, 1 is perfect"),
+        Card("Ranking (AUC)", written(p.auc, ".3f"), "chance would be 0.5"),
         Card("Cost per case", amount(p.cost), f"{amount(_cost_without(a))} with no model"),
     ]
     measures = [Column(str(name), list(cells), "figure") for name, cells in a.summary.iloc[:, 1:].items()]
@@ -109,9 +109,11 @@ def _verdict(a: Assessment) -> Verdict:
     evidence += f": an AUC of {p.auc:.3f}, against {rival.auc:.3f} for a plain logistic model."
     if round(p.auc, 3) <= round(rival.auc, 3):
         return Verdict("It beat chance, but did not beat a logistic model.", evidence, False)
-    if rival.auc >= p.auc_low:
-        evidence += " That lead is within its margin of error."
-    return Verdict("It beat both chance and a logistic model.", evidence, True)
+    if rival.auc < p.auc_low:
+        return Verdict("It beat both chance and a logistic model.", evidence, True)
+    return Verdict(
+        "It beat chance, but its lead over a logistic model is within its margin of error.", evidence, True
+    )
 
 
 def _top(a: Assessment) -> list[Part]:

@@ -20,6 +20,15 @@ from kernelcast.planning.totals import lead_time_demand
 
 FEW = 12  # series that can each have a chart
 
+_NOUNS = {
+    ("month", 12): "year",
+    ("month", 3): "quarter",
+    ("month", 1): "month",
+    ("day", 7): "week",
+    ("day", 1): "day",
+    ("second", 3600): "hour",
+}
+
 Members = list[tuple[Run, Block, Ints]]
 
 
@@ -51,14 +60,31 @@ class Scope:
         return self.result.runs[0].sight.panel.season
 
     @property
+    def noun(self) -> str:
+        """What one period is called."""
+        calendar = self.result.calendar
+        return (
+            _NOUNS.get((calendar.grid.base, calendar.grid.step), "period")
+            if calendar.unit != "business-day"
+            else "business day"
+        )
+
+    @property
+    def year(self) -> int | None:
+        """The periods in a year, for data that is weekly or coarser."""
+        calendar = self.result.calendar
+        coarse = calendar.unit in ("year", "quarter", "month", "week")
+        return max(1, round(1 / calendar.years[1])) if coarse else None
+
+    @property
     def periods(self) -> int:
-        """How many steps the answer adds up: the first year of yearly data, and otherwise all."""
-        return 1 if self.result.calendar.unit == "year" else self.horizon
+        """How many steps the answer adds up: all, or the first year's."""
+        return min(self.horizon, self.year or self.horizon)
 
     @property
     def lag(self) -> int:
-        """How far back lie the periods that the answer is compared with: whole seasons."""
-        return self.season * -(-self.periods // self.season)
+        """How far back lie the periods that the answer is compared with: a year, or whole seasons."""
+        return self.year or self.season * -(-self.periods // self.season)
 
     @property
     def given(self) -> list[Block]:
@@ -109,6 +135,8 @@ class Scope:
                 return head
         for number, block in enumerate(self.given):
             if len(found := np.flatnonzero(block.keys.labels() == label_of(wanted))):
+                if np.isnan(block.outlooks[self.result.scenarios[0]].mean[found[0], 0]):
+                    raise InputError(f"The series {wanted!r} has ended, so it has no forecast to plot.")
                 return self.series(number, found[0])
         labels = np.concatenate([block.keys.labels() for block in self.given])
         raise InputError(
@@ -176,12 +204,20 @@ class Subject:
         return np.array([[values[0, step - 1] for values in (o.point, *o.bounds(level))] for o in outlooks])
 
     @cached_property
+    def headline(self) -> Floats:
+        """The same for the sum over the periods of the answer."""
+        return self._over(self.scope.periods)
+
+    @cached_property
     def summed(self) -> Floats:
         """The same for the sum over the horizon."""
-        if self.scope.horizon == 1:
+        return self.headline if self.scope.periods == self.scope.horizon else self._over(self.scope.horizon)
+
+    def _over(self, periods: int) -> Floats:
+        if periods == 1:
             return self.at(1)
         names = ["demand", f"lo-{self.scope.level:g}", f"hi-{self.scope.level:g}"]
-        return lead_time_demand(self.alone, self.scope.horizon)[list(map(self.alone.own, names))].to_numpy()
+        return lead_time_demand(self.alone, periods)[list(map(self.alone.own, names))].to_numpy()
 
 
 def label_of(ids: Any) -> str:

@@ -15,29 +15,40 @@ def written(value: float, form: str) -> str:
     return format(value, form).replace("-", "−") if math.isfinite(value) else UNDEFINED
 
 
-def format_for(values: ArrayLike, signed: bool = False, digits: int = 4) -> Format:
-    """One format for a column, which gives its typical figure so many `digits`."""
+def format_for(values: ArrayLike, signed: bool = False) -> Format:
+    """One format for a column, which gives its typical figure four digits or more, in millions if it is large."""
     sizes = np.abs(np.asarray(values, float))
     sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
     typical = max(np.median(sizes), sizes.max() / 1000) if len(sizes) else 1.0
-    decimals = max(0, digits - 1 - math.floor(math.log10(typical)))
-    if (np.abs(sizes - sizes.round()) <= 1e-9 * typical).all():
-        decimals = 0
-    form = f",.{decimals}f" if decimals < 9 and typical < 1e15 else f".{digits}g"
-    return lambda value: written(value, ("+z" if signed and value else "z") + form)
+    unit, suffix = (1e9, "bn") if 1e11 <= typical < 1e15 else (1e6, "m") if 1e7 <= typical < 1e11 else (1, "")
+    whole = (np.abs(sizes / unit - (sizes / unit).round()) <= 1e-9 * typical / unit).all()
+    decimals = 0 if whole else max(0, 3 - math.floor(math.log10(typical / unit)))
+    form = f"z,.{decimals}f" if decimals < 9 and typical < 1e15 else ".4g"
+
+    def spelled(value: float) -> str:
+        if value == 0:
+            return "0"
+        return written(value / unit, "+" * signed + form) + suffix * math.isfinite(value)
+
+    return spelled
 
 
 def amount(value: float) -> str:
     """A figure in a sentence: `0.25`, `12,340`, `1.234 million`."""
     for size, name in ((1e12, "trillion"), (1e9, "billion"), (1e6, "million")):
         if size <= abs(value) < 1000 * size:
-            return f"{written(value / size, ',.4g')}\N{NO-BREAK SPACE}{name}"
-    return format_for(value)(value)
+            return f"{written(value / size, ',.4g')} {name}"
+    return written(value, ",.0f" if 1000 <= abs(value) < 1e6 else "z.4g")
 
 
-def percent(share: float, signed: bool = False) -> str:
+def percent(share: float) -> str:
     """A share of 1 in percent, with a decimal only where it matters."""
-    return written(share, ("+" if signed else "") + ("z,.1%" if abs(share) < 0.1 or signed else "z,.0%"))
+    return written(share, "z.1%" if abs(share) < 0.2 else ",.0%")
+
+
+def change(share: float) -> str:
+    """A share of 1 in percent, with its sign."""
+    return written(share, "+z,.1%")
 
 
 def chance(share: float) -> str:
