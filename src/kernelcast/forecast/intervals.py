@@ -15,6 +15,7 @@ from kernelcast.core.stored import stored
 _SCORES = np.linspace(-4, 4, 161)  # the values of g at which Q is tabulated
 _MOST_ERRORS = 200_000
 _GAUSSIAN = float(np.sqrt(np.pi / 2))  # its deviation, if its mean size is 1
+_HANDICAP = 0.96  # the final model's errors over those of the one tried, which had less history
 _FARTHEST = 30.0  # standardised error
 
 
@@ -112,7 +113,7 @@ def _quantiles(u: Floats, count: float) -> Floats:
     own, mirrored = np.quantile(u, ndtr(_SCORES)), np.quantile(np.concatenate([u, -u]), ndtr(_SCORES))
     skew = (own + own[::-1]) / 2 - np.median(u)
     trust = count / (count + 100)
-    return np.sort(trust * (mirrored + skew / 2) + (1 - trust) * _usual(count))
+    return np.sort(trust * _HANDICAP * (mirrored + skew / 2) + (1 - trust) * _usual(count))
 
 
 def _dependence(u: Floats) -> tuple[float, float, float]:

@@ -10,7 +10,7 @@ import numpy as np
 from kernelcast.core.arrays import Floats
 from kernelcast.forecast.models.blend import TINY, Blend, blend, root, square
 from kernelcast.forecast.models.intermittent import demand
-from kernelcast.forecast.models.outliers import tamed
+from kernelcast.forecast.models.outliers import recurring, tamed
 from kernelcast.forecast.models.smoothing import slopes
 from kernelcast.forecast.models.tails import cycles, recent, spans
 from kernelcast.forecast.panel import Panel
@@ -25,11 +25,14 @@ class Backbone:
 
     size: Floats  # (series, 1): the mean absolute value, negative for a series that mostly is
     path: Floats  # (series, step): the median
-    surplus: Floats  # (series, step): the mean less square(path)
+    mean: Floats  # (series, step): the mean of the roots, if the series is not intermittent
+    surplus: Floats  # (series, step): the mean of the values, less square(mean)
+    noisy: Floats  # (series, 1): 1 if its errors pass, 0 if they last
     unit: Floats  # (series, step): in which the path is corrected
     spread: Floats  # (series, step): the mean size of the errors
     sparse: Floats  # (series, 1): how far it is taken as intermittent, from 0 to 1
-    lumps: Floats  # (series, 1): the spread of y / size, if it is intermittent
+    chance: Floats  # (series,): of a sale, if it is intermittent
+    sold: Floats  # (series,): the mean then, in the series' own units
     rivals: Floats  # (series, rival, step): other forecasts less the path, in units
     omens: Floats  # (series, omen, step): logarithms of what goes with large errors
     traits: Floats  # (series, trait): what kind of series it is
@@ -43,7 +46,9 @@ def backbone(panel: Panel, horizon: int) -> Backbone:
         np.copysign(np.add.reduceat(np.abs(y), offsets[:-1]), np.add.reduceat(y, offsets[:-1]))
         / panel.lengths
     )
-    y /= np.repeat(np.where(size == 0, 1, size), panel.lengths)
+    divisor = np.where(size == 0, 1, size)
+    wild = recurring(panel.filled - y, offsets) / divisor
+    y /= np.repeat(divisor, panel.lengths)
     mix, sales = blend(panel, y, horizon), demand(y, offsets)
     view = _View(panel, root(y), mix, horizon)
 
@@ -51,8 +56,8 @@ def backbone(panel: Panel, horizon: int) -> Backbone:
     sparse = np.clip((zeros - 0.2) / 0.3, 0, 1) * np.clip((0.7 - mix.adjusted.strength[:, None]) / 0.3, 0, 1)
     dense = mix.path
     path = dense + sparse * (root(sales.median)[:, None] - dense)
-    mean = square(dense) + view.variance * np.clip(dense / view.scale, 0, 1)
-    mean += sparse * (sales.mean[:, None] - mean)
+    surplus = view.variance * np.clip(dense / view.scale, 0, 1)
+    surplus += wild[:, None] * (dense**2 + surplus)
 
     unit = view.scale * view.growth
     others = _stack([*view.rivals(), root(sales.mean)[:, None]])
@@ -61,19 +66,21 @@ def backbone(panel: Panel, horizon: int) -> Backbone:
     traits = np.hstack([*view.traits(), 4 * zeros], dtype=np.float32)
     window = np.clip((view.window - view.flat[:, :1]) / unit.mean(axis=1, keepdims=True), -50, 50)
     inputs = np.hstack([traits, np.arcsinh(window) / 2, np.arcsinh(rivals.mean(axis=2))], dtype=np.float32)
-    spread = unit * np.exp(exponents @ omens)
     return Backbone(
-        size[:, None],
-        path,
-        mean - square(path),
-        unit,
-        spread,
-        sparse,
-        sales.spread[:, None],
-        rivals.astype(np.float32),
-        omens,
-        traits,
-        inputs,
+        size=size[:, None],
+        path=path,
+        mean=dense,
+        surplus=surplus,
+        noisy=np.clip(1.3 - 1.5 * mix.damped.alpha[:, None], 0, 1),
+        unit=unit,
+        spread=unit * np.exp(exponents @ omens),
+        sparse=sparse,
+        chance=sales.chance,
+        sold=sales.mean * size,
+        rivals=rivals.astype(np.float32),
+        omens=omens,
+        traits=traits,
+        inputs=inputs,
     )
 
 

@@ -9,6 +9,7 @@ from kernelcast.core.jit import jit
 from kernelcast.core.stored import stored
 from kernelcast.forecast.model import Model, Prediction
 from kernelcast.forecast.panel import Panel
+from kernelcast.solvers.ridge import ridge
 
 _DISCOUNTS = np.array([0.8, 0.87, 0.93, 0.985])  # the weight of a period against the next one
 
@@ -21,10 +22,14 @@ class Demand:
     mean: Floats
 
     @property
+    def size(self) -> Floats:
+        """Of a sale."""
+        return self.mean / np.maximum(self.chance, 1e-300)
+
+    @property
     def median(self) -> Floats:
         """Zero up to an even chance; then the right quantile of sizes spread evenly about their mean."""
-        chance = np.maximum(self.chance, 0.5)
-        return self.mean / chance * (2 - 1 / chance)
+        return self.size * (2 - 1 / np.maximum(self.chance, 0.5))
 
     @property
     def spread(self) -> Floats:
@@ -68,6 +73,36 @@ def _demand(y: Floats, offsets: Ints, discounts: Floats, chance: Floats, mean: F
             total += weight
         chance[i] /= total
         mean[i] /= total
+
+
+@stored("credibility")
+class Credibility:
+    """mean <- own * mean + common * min(size, usual): a few sales say less about a series than they seem to.
+
+    The common part is bounded by the series' own size of sale, so that large series do not swamp small ones.
+    """
+
+    own: float = 1.0
+    common: float = 0.0
+    usual: float = 0.0  # the panel's median size of a sale
+
+    @classmethod
+    def learn(cls, past: Demand, followed: Floats, weights: Floats, doubt: float) -> "Credibility":
+        """By least squares on the mean demand that `followed`, drawn to no change as by `doubt` observations."""
+        use = (weights > 0) & (past.mean > 0)
+        if not use.any():
+            return cls()
+        mean, size = past.mean[use], past.size[use]
+        usual = float(np.median(size))
+        terms, weights = np.column_stack([mean, np.minimum(size, usual)]), weights[use] / (size + usual) ** 2
+        penalty = doubt * (weights @ terms**2) / use.sum()
+        own, common = ridge(terms, followed[use] - mean, penalty, weights)
+        return cls(max(1 + float(own), 0.0), max(float(common), 0.0), usual)
+
+    def apply(self, found: Demand) -> Demand:
+        mean = self.own * found.mean + self.common * np.clip(found.size, 0, self.usual)
+        chance = np.divide(mean, found.size, out=np.zeros_like(mean), where=found.size != 0)
+        return Demand(np.minimum(chance, 1), mean)
 
 
 @stored("intermittent")

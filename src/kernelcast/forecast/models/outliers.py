@@ -24,6 +24,24 @@ def tamed(panel: Panel) -> Floats:
 
 
 @jit
+def recurring(taken: Floats, offsets: Ints) -> Floats:
+    """Each series' mean of what taming has `taken`, as far as it recurs: no value counts above the third largest."""
+    out = np.zeros(len(offsets) - 1)
+    for i in range(len(out)):
+        first, second, third = 0.0, 0.0, 0.0
+        for t in range(offsets[i], offsets[i + 1]):
+            size = abs(taken[t])
+            first, second, third = (
+                max(first, size),
+                max(second, min(first, size)),
+                max(third, min(second, size)),
+            )
+        for t in range(offsets[i], offsets[i + 1]):
+            out[i] += min(max(taken[t], -third), third) / (offsets[i + 1] - offsets[i])
+    return out
+
+
+@jit
 def _tame(y: Floats, offsets: Ints, seasons: Ints) -> None:
     for i in range(len(offsets) - 1):
         x = y[offsets[i] : offsets[i + 1]]
@@ -44,6 +62,8 @@ def _tame(y: Floats, offsets: Ints, seasons: Ints) -> None:
             largest = size >= max(abs(jumps[t]), abs(jumps[t + 2]), 1e-9 * abs(r[t]))
             if largest and size > _WILD * _usual(changes, t, m):
                 value = max(r[t] - jumps[t + 1] * (1 if 0 < t < n - 1 else _CAUTION), low)
+                if t == n - 1 and value * r[t] > 0:
+                    value = r[t] + _doubt((r[t] / value) ** 2) * (value - r[t])
                 x[t] = value * abs(value)
 
 
@@ -64,6 +84,17 @@ def _jumps(step: Floats, m: int, seasons: Ints) -> Floats:
         up = -down
     jumps[n] = up / _CAUTION
     return jumps
+
+
+@jit
+def _doubt(ratio: float) -> float:
+    """How much of a wild last value, `ratio` times the one expected, is taken back.
+
+    Moves of up to a third mostly last. A rise to three times, or a fall to a sixth, is a windfall or a fault in
+    the data. Between them the forecast hedges.
+    """
+    share = (abs(np.log(ratio)) - np.log(1.3)) / np.log((3 if ratio > 1 else 6) / 1.3)
+    return min(max(share, 0.0), 1.0)
 
 
 @jit

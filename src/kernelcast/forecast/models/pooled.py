@@ -15,6 +15,7 @@ from kernelcast.forecast.guard import pieces
 from kernelcast.forecast.model import Prediction, Task
 from kernelcast.forecast.models.backbone import Backbone, backbone
 from kernelcast.forecast.models.blend import root, square
+from kernelcast.forecast.models.intermittent import Credibility, Demand
 from kernelcast.forecast.models.outliers import tamed
 from kernelcast.forecast.panel import Panel
 from kernelcast.training.correction import Correction, Corrector
@@ -33,8 +34,10 @@ class Lessons:
 
     centre: Floats  # the mean of the network's inputs
     path: Correction  # of the backbone's median, in its units
-    gain: float  # what that correction is multiplied by
+    mean: Correction  # of its mean, likewise
+    gain: float  # what those two are multiplied by
     spread: Correction  # of the logarithm of the backbone's spread
+    credibility: Credibility  # of the means of intermittent series
 
 
 @stored("pooled")
@@ -56,15 +59,23 @@ class Pooled:
     def _forecast(self, panel: Panel, horizon: int) -> tuple[Floats, Floats, Floats]:
         """The mean, the median and the spread."""
         base = backbone(panel, horizon)
-        path, spread = base.path, base.spread
+        path, mean, spread, sales = base.path, base.mean, base.spread, Demand(base.chance, base.sold)
         if lessons := self.lessons:
             seen = _seen(base, lessons.centre)
-            long = panel.lengths[:, None] >= _LEAST_ROWS
-            path = path + long * lessons.gain * base.unit * lessons.path.predict(base.rivals, *seen)
+            gain = (panel.lengths[:, None] >= _LEAST_ROWS) * lessons.gain * base.unit
+            to_median, to_mean = (
+                gain * one.predict(base.rivals, *seen) for one in (lessons.path, lessons.mean)
+            )
+            # Skew in noise recurs. In lasting errors it comes of a few booms, which are not to be counted on.
+            path, mean = path + to_median, mean + to_median + base.noisy * (to_mean - to_median)
             spread = spread * np.exp(lessons.spread.predict(base.omens, *seen))
-        spread = (1 - base.sparse) * spread * (2 * np.abs(path) + spread) + base.sparse * base.lumps
+            sales = lessons.credibility.apply(sales)
+        mean = base.size * (square(mean) + base.surplus)
+        spread = np.abs(base.size) * spread * (2 * np.abs(path) + spread)
+        mean += base.sparse * (sales.mean[:, None] - mean)
+        spread += base.sparse * (sales.spread[:, None] - spread)
         spread[panel.lengths < 3] = np.nan
-        return base.size * (square(path) + base.surplus), base.size * square(path), np.abs(base.size) * spread
+        return mean, base.size * square(path), spread
 
 
 def fit_pooled(panel: Panel, task: Task, trust: float) -> Pooled:
@@ -105,13 +116,18 @@ def _learn(
     median, fitted = corrector.fit(
         base.rivals, lambda c: 1.6 * np.clip(z - c, -_HUBER, _HUBER), known, penalty
     )
+    wide = np.where(known, (root(actual) - base.mean) / (usual * base.unit), 0).astype(np.float32)
+    mean, _ = corrector.fit(base.rivals, lambda c: np.clip(wide - c, -3, 3), known, penalty)
     path = base.path + trust * usual * base.unit * fitted
 
     misses = np.where(known, np.abs(root(actual) - path) / base.spread, 1).astype(np.float32)
     spread, _ = corrector.fit(
         base.omens, lambda c: np.minimum(misses * np.exp(-c), 4) - 1, known, 3 * penalty
     )
-    return Lessons(centre, median, trust * usual, spread)
+    followed = np.nansum(actual * base.size, axis=1) / np.maximum(known.sum(axis=1), 1)
+    weights = base.sparse[:, 0] * known.mean(axis=1)
+    credibility = Credibility.learn(Demand(base.chance, base.sold), followed, weights, penalty)
+    return Lessons(centre, median, mean, trust * usual, spread, credibility)
 
 
 def _seen(base: Backbone, centre: Floats) -> tuple[Floats, Floats]:
