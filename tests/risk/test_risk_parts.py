@@ -43,7 +43,7 @@ def test_a_curve_bends_where_the_data_do_and_goes_flat_for_noise():
 
 def test_contributions_sum_to_the_distance_from_the_average_case(fitted):
     scorer = fitted.state_.scorer
-    values = np.array([[500.0, 30, 3], [3000, 60, 0], [9000, 45, 2], [np.nan, 25, -1]])
+    values = np.array([[30, 500.0, 3], [60, 3000, 0], [45, 9000, 2], [25, np.nan, -1]])  # age, income, region
     gaps = scorer.log_odds(values) - scorer.contributions(values).sum(axis=1)
     assert np.ptp(scorer.log_odds(values)) > 3
     assert np.ptp(gaps) < 0.05

@@ -26,7 +26,7 @@ def test_auto_finds_the_gap_between_two_numbers_that_rise_together():
     cases = pd.DataFrame({"limit": np.exp(8 + 2 * x.x0), "balance": np.exp(8 + 2 * x.x0 + x.x1 / 100)})
     risk = kc.RiskModel("bad").fit(cases.assign(bad=chance < expit(4 * x.x1 - 3)))
     assert risk.performance_.auc > 0.9
-    assert risk.predict(top=10).reason_1.str.fullmatch(r"limit = [\d.]+ against balance = [\d.]+").all()
+    assert risk.predict(top=10).reason_1.str.fullmatch(r"balance = [\d.]+ against limit = [\d.]+").all()
 
 
 def test_a_category_of_many_levels_is_learnt_without_flattering_itself(quick):
@@ -117,9 +117,9 @@ def test_past_cases_get_the_probabilities_that_the_summary_judged(loans, fitted)
     assert np.mean((fitted.predict(loans()).probability - own.bad) ** 2) < fitted.performance_.brier
 
 
-def test_threads_row_order_and_units_change_nothing(loans, fitted):
+def test_threads_units_and_the_order_of_rows_and_columns_change_nothing(loans, fitted):
     expected = fitted.predict().probability
-    shuffled = kc.RiskModel("bad", 1, n_jobs=1).fit(loans().sort_values("bad"))
+    shuffled = kc.RiskModel("bad", 1, n_jobs=1).fit(loans().sort_values("bad").iloc[:, ::-1])
     pd.testing.assert_series_equal(shuffled.predict().probability.sort_index(), expected)
     rescaled = kc.RiskModel("bad", 1).fit(loans().eval("income = income * 1e10").eval("age = age * 1e-8"))
     np.testing.assert_allclose(rescaled.predict().probability, expected, atol=1e-3)

@@ -88,8 +88,9 @@ def test_scoring_goes_by_name_and_keeps_the_order_and_the_index(loans, fitted):
     assert list(fitted.predict(new[:0])) == RESULT
 
 
-def test_unseen_categories_blanks_and_wild_numbers_get_a_score(fitted):
-    new = pd.DataFrame({"income": [np.inf, np.nan, 12.5], "age": 40, "region": ["mars", None, "west"]})
+@pytest.mark.parametrize("income", [[np.inf, np.nan, 12.5], ["inf", "#DIV/0!", "€ 12.50"]])
+def test_unseen_categories_blanks_and_wild_numbers_get_a_score(fitted, income):
+    new = pd.DataFrame({"income": income, "age": 40, "region": ["mars", None, "west"]})
     table = fitted.predict(new)
     assert table.probability.between(0, 1, inclusive="neither").all()
     assert table.reason_1[[0, 2]].tolist() == ["income = inf (high), lowers risk", "income = 12.5 (low)"]

@@ -17,6 +17,7 @@ from kernelcast.tables.sniff import looks_like_periods
 
 HUGE = 1e300  # stands for infinity, which a ratio over zero may be
 UNSEEN = -1
+_INFINITIES = {"inf": HUGE, "Inf": HUGE, "-inf": -HUGE, "-Inf": -HUGE}
 _MOST_LEVELS = 20_000
 _SHORT_SCALE = 13
 _LONGEST_LEVEL = 100  # characters that count
@@ -85,7 +86,12 @@ def read_numbers(cells: pd.Series) -> Floats:
     """As `to_numbers`, but a duration is in days, and an infinity is just the largest value."""
     if cells.dtype.kind == "m":
         cells = cells / pd.Timedelta(days=1)
-    return to_numbers(cells.clip(-HUGE, HUGE) if cells.dtype == float else cells)
+    if cells.dtype.kind == "f":
+        cells = cells.astype(float).clip(-HUGE, HUGE)
+    elif cells.dtype.kind in "OU" and (infinite := cells.isin(_INFINITIES)).any():
+        cells = cells.astype(object)
+        cells = cells.mask(infinite, cells[infinite].map(_INFINITIES))
+    return to_numbers(cells)
 
 
 def read_fields(columns: Sequence[Column], frame: pd.DataFrame, date_order: str | None) -> Floats:

@@ -21,7 +21,7 @@ def spelled(cells: pd.Series) -> tuple[Ints, pd.Index]:
 
 def keys(texts: pd.Index) -> pd.Index:
     """What `spelled` texts are compared by."""
-    lower = texts.str.lower()
+    lower = texts.str.normalize("NFKC").str.lower().str.rstrip(".")
     return lower.where(lower != "true", "1").where(lower != "false", "0")
 
 

@@ -12,6 +12,7 @@ from kernelcast.risk.columns import Column, kind_of_column, learn_column, read_n
 from kernelcast.risk.labels import spelled
 from kernelcast.risk.settings import Settings
 from kernelcast.tables.cells import distinct
+from kernelcast.tables.frames import folded
 
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid)$|^id[\W_]|^unnamed: \d+$)|[a-z]I[dD]$")
 _NUMBER_NAME = re.compile(r"(?i)(?:^|[\W_])(?:no|nr|num|number|ref|key|code)\.?$")
@@ -48,6 +49,7 @@ def choose_columns(past: pd.DataFrame, settings: Settings) -> tuple[tuple[Column
         raise InputError(
             "No column is left to learn from: each is an id, excluded, or the same in every case."
         )
+    columns.sort(key=lambda column: folded(column.name))  # so that their order in the file changes nothing
     return tuple(columns), tuple(ids)
 
 
