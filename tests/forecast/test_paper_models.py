@@ -10,6 +10,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsRegressor
 
+import kernelcast as kc
 from kernelcast.core.errors import InputError
 from kernelcast.core.notes import collect
 from kernelcast.forecast.model import Task
@@ -166,6 +167,29 @@ def test_the_china_split(name, data):
     y, x = table[:, 1], table[:, 2:]
     for seed in range(5):
         assert np.abs(forecast(name, [y[:29]], drivers=[x], seed=seed)[0] / y[29:] - 1).mean() < 0.0767
+
+
+@pytest.mark.parametrize(
+    ("name", "preset"),
+    [
+        *((name, None) for name in [*KERNELS, "arima", "gm1n"]),
+        ("ga-svr-rbf", "paper"),
+        ("svr", "radius-margin"),
+    ],
+)
+def test_a_panel_gets_intervals_and_the_same_forecast_from_a_saved_model(name, preset, tmp_path):
+    pairs = {key: economy(seed=seed) for seed, key in enumerate("abc")}
+    table = pd.concat(
+        pd.DataFrame({"unique_id": key, "ds": range(1990, 2023), "y": y, "gdp": x[:, 0]})
+        for key, (y, x) in pairs.items()
+    )
+    future = table[table.ds >= 2020].drop(columns="y")
+    model = kc.Forecaster(3, name, drivers=["gdp"], preset=preset).fit(table[table.ds < 2020])
+    found = model.predict(future)
+    assert list(found.model) == [name] * 9
+    assert (found["lo-95"] <= found["lo-80"]).all() and (found["lo-80"] < found["hi-80"]).all()
+    kc.save(model, tmp_path / "model.kc")
+    pd.testing.assert_frame_equal(kc.load(tmp_path / "model.kc").predict(future), found)
 
 
 def arma(ar, ma, n=600):
