@@ -29,7 +29,9 @@ def races(setup: Setup) -> Iterator[Race]:
             "pandas.read_csv",
             partial(pd.read_csv, clean, parse_dates=["date"]),
             0.5,
-            lambda ours, peer: "the same sales" if np.allclose(ours["sales"], peer["sales"]) else "OTHER SALES",
+            lambda ours, peer: (
+                "the same sales" if np.allclose(ours["sales"], peer["sales"]) else "OTHER SALES"
+            ),
         )
         table = table[: rows // 5]
         yield Race(
@@ -66,7 +68,9 @@ def write_messy(table: pd.DataFrame, path: Path) -> Path:
     amounts = table["sales"].map("{:,.2f} €".format).str.translate({44: ".", 46: ","})
     amounts[::97] = "n/a"
     lines = (table["store"] + ";" + table["date"].dt.strftime("%d.%m.%Y") + ";" + amounts).tolist()
-    pages = (["Filiale;Datum;Umsatz", *lines[i : i + 50], "Übertrag folgt", ""] for i in range(0, len(lines), 50))
+    pages = (
+        ["Filiale;Datum;Umsatz", *lines[i : i + 50], "Übertrag folgt", ""] for i in range(0, len(lines), 50)
+    )
     path.write_text("Umsätze\n\n" + "\n".join(line for page in pages for line in page), encoding="cp1252")
     return path
 

@@ -108,7 +108,7 @@ def test_a_sheet_is_chosen(tmp_path):
         read_table(path)
     assert read_table(path, "Y2020 ").equals(read_table(path, "3"))
     assert len(read_table(path, "y2019,y2020")) == 24
-    with pytest.raises(InputError, match="no sheet 'x'. The sheets are: notes, y2019"):
+    with pytest.raises(InputError, match=r"no sheet 'x'. The sheets are: notes, y2019"):
         read_table(path, "x")
 
 
@@ -140,6 +140,10 @@ def test_clear_columns_settle_the_style_of_others(saved):
     assert read_table(saved("year;a;b\n2019;1.500;2,5\n2020;2.750;3,5\n"))["a"].tolist() == [1500, 2750]
     assert read_table(saved("year;a\n2019;1.500\n2020;2.750\n"), decimal=".")["a"].tolist() == [1.5, 2.75]
     assert read_table(saved('year,a\n2019,"1,500"\n2020,(120)\n'))["a"].tolist() == [1500, -120]
+
+
+def test_points_are_decimal_between_commas(saved):
+    assert read_table(saved("year,a\n2019,950\n2020,1.125\n"))["a"].tolist() == [950, 1.125]
 
 
 def in_style(rng, names, months, values):
@@ -184,7 +188,6 @@ def in_style(rng, names, months, values):
     return file.getvalue().encode(pick("utf-8", "utf-8-sig", "utf-16"))
 
 
-@settings(max_examples=80)
 @given(seed=st.integers(0, 2**32))
 def test_random_tables_in_random_styles(tmp_path_factory, series_of, seed):
     rng = np.random.default_rng(seed)

@@ -182,6 +182,27 @@ LAYOUTS = {
         "x,2019,2019Q3,2019Q4,2020,2020Q1\nA,9,1.5,2,9,3\nB,9,4,5,9,6\n",
         two("A", "B", QUARTERS),
     ),
+    "across, with amounts like years": ("x,2019,2020\nA,1950,2010\n", {"A": {"2019": 1950, "2020": 2010}}),
+    "across, with codes like years": (
+        "code,2019,2020,2021\n2011,1.5,2,3\n2012,4,5,6\n",
+        two("2011", "2012", YEARS),
+    ),
+    "across, with codes and names": (
+        ",,X2019,X2020,X2021\nC1,Food,1.5,2,3\nC2,Rent,4,5,6\n",
+        two("Food", "Rent", YEARS),
+    ),
+    "across, with numbered lines": (
+        "Line,,2019,2020,2021\n1,Goods,1.5,2,3\n2,Goods,4,5,6\n3,Other,4,5,6\n",
+        two("1 / Goods", "2 / Goods", YEARS) | {"3 / Other": {"2019": 4, "2020": 5, "2021": 6}},
+    ),
+    "across, continued below": (
+        "x,2018,2019\nA,..,1.5\nB,..,4\n\nx,2020,2021\nA,2,3\nB,5,6\n",
+        two("A", "B", YEARS),
+    ),
+    "the period spelled twice": (
+        "date,period,a\n2019-11-30,2019Nov,1.5\n2019-12-31,2019Dec,2\n2020-01-31,2020Jan,3\n",
+        one("a", MONTHS),
+    ),
     "years over months": (
         ";2019;;2020\n;November;Dezember;Januar\nA;1,5;2;3\nB;4;5;6\n",
         two("A", "B", MONTHS),
@@ -210,7 +231,7 @@ LAYOUTS = {
         two("Income", "Expenses", MONTHS),
     ),
     "years by months": (
-        f"Series Id:,CU1\nYears:,2019 to 2020\n\nYear,{','.join(NAMES)},Annual,HALF1\n2019{',' * 11}1.5,2,9,9\n2020,3\n",
+        f"Series:,CU1\nYears:,2019 to 2020\n\nYear,{','.join(NAMES)},Annual,HALF1\n2019{',' * 11}1.5,2,9,9\n2020,3\n",
         one("value", MONTHS),
     ),
     "years by numbered months": (

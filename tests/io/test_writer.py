@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import openpyxl
@@ -11,6 +12,7 @@ from kernelcast.core.errors import InputError
 from kernelcast.io import writer
 from kernelcast.io.writer import check_output, write_table
 
+read_excel = partial(pd.read_excel, engine="openpyxl")
 NAMES = ["=1+1", "+A1", "-2+3", "@x", "-5", "-", "<b>x</b>", 'a,"b"', "two\nlines", "Köln"]
 
 
@@ -55,7 +57,7 @@ def test_every_kind_of_column_is_written(tmp_path, suffix):
             "nothing": None,
         }
     )
-    load = {".csv": pd.read_csv, ".xlsx": pd.read_excel, ".parquet": pd.read_parquet, ".json": pd.read_json}[
+    load = {".csv": pd.read_csv, ".xlsx": read_excel, ".parquet": pd.read_parquet, ".json": pd.read_json}[
         suffix
     ]
     for rows in (0, 2):
@@ -78,7 +80,7 @@ def test_text_stays_text_in_a_workbook(tmp_path):
 def test_a_long_table_is_split_over_sheets(tmp_path, monkeypatch, notes):
     monkeypatch.setattr(writer, "SHEET_ROWS", 4)
     write_table(pd.DataFrame({"y": range(10)}), tmp_path / "t.xlsx")
-    assert pd.concat(pd.read_excel(tmp_path / "t.xlsx", None))["y"].tolist() == list(range(10))
+    assert pd.concat(read_excel(tmp_path / "t.xlsx", None))["y"].tolist() == list(range(10))
     assert "the workbook has 3" in notes[0]
 
 

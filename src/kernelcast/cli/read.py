@@ -53,9 +53,10 @@ def read(
         return deliver(series.long(), out)
     summary = series.summary()
     print(
-        f"{len(summary):,} series, {len(series.values):,} values; time is counted by the {series.calendar.unit}."
+        f"{len(summary):,} series, {summary['periods'].sum():,} values; time is counted by the {series.calendar.unit}."
     )
-    show(summary.head(_SHOWN))
+    shown = summary.head(_SHOWN)
+    show(shown.assign(**{name: shown[name].map("{:.15g}".format) for name in ("first value", "last value")}))
     if len(summary) > _SHOWN:
         print(f"and {len(summary) - _SHOWN:,} more; --out writes them all.")
     return None

@@ -1,5 +1,6 @@
 """Tables with periods across the columns, year-by-month grids among them, made long."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,13 +13,14 @@ from kernelcast.core.notes import note
 from kernelcast.io import timeline
 from kernelcast.io.blocks import Block
 from kernelcast.io.grid import EMPTY, MARK, TEXT, WORD, Grid, as_series
-from kernelcast.io.headers import Rows
+from kernelcast.io.headers import Rows, header_rows
 from kernelcast.io.table import Table, fill_labels, with_sections
 from kernelcast.io.timeline import FINE, HALF, QUARTER
 from kernelcast.tables.cells import is_total, matches
+from kernelcast.tables.frames import folded
 from kernelcast.tables.split_dates import part_called
 
-
+_CODES = re.compile(r"\b(?:id|code|no|nr|account|konto|store|shop|item|sku|product)\b")
 _PREFIXED = r"^[XY]((?:19|20)\d\d)$"  # by programs whose names cannot start with a digit
 
 
@@ -38,7 +40,9 @@ def find_across(header: Rows, block: Block) -> Across | None:
     ranks = [timeline.ranks(row) for row in rows]
     line = int(np.argmax([(rank > 0).sum() * 2 + rank.max() / FINE for rank in ranks]))
     if block.time is not None and not ranks[line][: block.time + 1].any():
-        if (found := _months_by_years(header, rows, block)) or block.time == 0:
+        # Periods in the first column are the time, unless they are codes that only look like years.
+        codes = block.time > 0 or _CODES.search(folded(header[-1][0]))
+        if (found := _months_by_years(header, rows, block)) or not codes:
             return found
     found = _under_years(header, rows, ranks) or _spelled(header, rows[line], ranks[line], line)
     if found is None or len(found.periods.unique()) < 2:
@@ -48,6 +52,18 @@ def find_across(header: Rows, block: Block) -> Across | None:
     # Cases may have a column for each year too, but they have other numbers, or end in their outcome.
     outcome = block.time is None and len(block.body) > 20 and any(map(_is_outcome, after))
     return None if len(rest) >= len(found.columns) or outcome else found
+
+
+def continued(blocks: list[Block]) -> bool:
+    """Whether the tables are one that was too wide for its page: the same rows, under other periods."""
+    periods: list[str] = []
+    for block in blocks:
+        header = header_rows(block.above)
+        across = find_across(header, block) if header else None
+        if across is None or not block.body.columns[0].equals(blocks[0].body.columns[0]):
+            return False
+        periods += across.periods.unique().to_pylist()
+    return len(set(periods)) == len(periods) and len(set(timeline.ranks(pa.array(periods, TEXT)))) == 1
 
 
 def _is_outcome(column: pa.Array) -> bool:
@@ -160,7 +176,7 @@ def _series_rows(table: Table, count: int, title: str) -> Table:
     table = with_sections(table, headings, keys, title) or table.without(headings, "rows with only a label")
     keys = list(range(count + len(table.names) - len(grid.columns)))
     table = fill_labels(table, keys, keys) if len(table.grid) else table
-    return table.without((table.grid.kinds[len(keys) :] <= MARK).all(axis=0), "rows with no values")
+    return table.without(table.grid.kinds[len(keys) :].max(axis=0) <= MARK, "rows with no values")
 
 
 def _melt(table: Table, count: int, across: Across) -> Table:
@@ -173,7 +189,7 @@ def _melt(table: Table, count: int, across: Across) -> Table:
     rows = np.repeat(np.arange(len(grid)), len(periods))
     places = np.tile(np.arange(len(periods)), len(grid))
     stamps = periods.take(places)
-    if across.parts:
+    if side is not None and across.parts:
         first = slots.max(axis=0)
         rank, number = (part[first][places] for part in across.parts)
         stamps = timeline.with_years(grid.columns[side].take(rows), rank, number)
@@ -192,7 +208,11 @@ def _melt(table: Table, count: int, across: Across) -> Table:
         if grid.numbers is not None:
             numbers.append(np.append(grid.numbers[count:], np.full(len(grid), np.nan))[picks])
     long = Grid(
-        columns, grid.rows[rows], np.array(kinds), None if grid.numbers is None else np.array(numbers)
+        columns,
+        grid.rows[rows],
+        np.arange(len(columns)),
+        np.array(kinds),
+        None if grid.numbers is None else np.array(numbers),
     )
     names = [labels[j] for j in kept] + ["period", *measures]
     note(f"Periods run across the columns, so the table is read as: {listing(filter(None, names))}.")

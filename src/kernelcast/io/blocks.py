@@ -27,7 +27,8 @@ class Block:
     body: Grid
     below: Grid  # footnotes
     time: int | None  # the column down which periods run
-    valued: Bools  # the other columns that hold numbers
+    periodic: Bools  # all the columns of periods
+    valued: Bools  # the columns of numbers, but for the time
 
     @property
     def size(self) -> int:
@@ -160,7 +161,7 @@ class _Survey:
         grid, first = self.grid, self._first()
         last = self._last(first)
         above, body, below = (grid.keep(slice(*ends)) for ends in pairwise((0, first, last, len(grid))))
-        block = Block(above, body, below, self.time, self.valued)
+        block = Block(above, body, below, self.time, self.periodic, self.valued)
         return replace(block, time=None) if not self.dated[first:last].any() else block
 
     def _first(self) -> int:
@@ -176,10 +177,15 @@ class _Survey:
         heads = np.flatnonzero((self.words[:first] > 0) | self.heading[:first] | labels)
         if not len(heads):
             return first + (not self.dated[first] and _counts_columns(grid.row(first)))
-        if self.time is None and len(grid.columns) > 2 and _is_plain_header(grid):
-            # Words under it are then a case's own, or units; but periods under it are a second header row.
-            if not any(self.apart[1:first]) and not ranks(grid.columns[-1][1:first]).any():
-                return 1 + (first > 1 and is_units(grid.row(1)[1:]))
+        # Words under a plain header are a case's own, or units; but periods under it are a second header row.
+        plain = (
+            self.time is None
+            and len(grid.columns) > 2
+            and _is_plain_header(grid)
+            and not self.apart[1:first].any()
+        )
+        if plain and not ranks(grid.columns[-1][1:first]).any():
+            return 1 + (first > 1 and is_units(grid.row(1)[1:]))
         return int(heads[-1]) + 1
 
     def _last(self, first: int) -> int:
@@ -222,6 +228,9 @@ def _period_columns(sample: Grid) -> Bools:
     kinds = sample.kinds[:_LOOKED_AT, rows]
     periods = ranks(pa.concat_arrays([column.take(rows) for column in sample.columns[:_LOOKED_AT]])) > 0
     periods = periods.reshape(kinds.shape)
+    top = int(periods.any(axis=0).argmax())
+    if _counts_columns(sample.row(rows[top])):  # years in the header, over amounts that may look like years
+        periods &= ~(periods[:, top] & (kinds[:, top] == NUMBER))[:, None]
     headers = periods.sum(axis=0) >= np.maximum(3, 0.7 * (kinds > MARK).sum(axis=0))
     if headers.mean() <= 0.5:  # and not cases with several dates each
         periods[:, headers] = False

@@ -7,6 +7,7 @@ whole; and whatever it then meets that the ends did not show sends the whole the
 import unicodedata
 from collections.abc import Callable
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,9 +17,9 @@ from kernelcast.core.errors import InputError
 from kernelcast.core.notes import muted
 from kernelcast.io.columns import has_leading_zeros
 from kernelcast.io.delimited import decode, find_separator
-from kernelcast.io.grid import PADDING, TEXT, as_series
+from kernelcast.io.grid import PADDING, TEXT, as_series, lengths
 from kernelcast.io.timeline import estimated, ranks
-from kernelcast.tables.cells import matches
+from kernelcast.tables.utf8 import between_digits
 
 END = 2**15  # bytes at each end
 _MARKS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", ".", "..", "-"]
@@ -55,12 +56,8 @@ def read_clean(file: pa.NativeFile, general: Callable[[str], pd.DataFrame]) -> p
 def _typed(
     file: pa.NativeFile, model: pd.DataFrame, parsing: pyarrow.csv.ParseOptions, mark: str
 ) -> pd.DataFrame | None:
-    """The file with the model's columns and types. Whole numbers come as text first, as 007 would pass for one."""
-    coded = pa.dictionary(pa.int32(), TEXT)
-    types = {
-        name: {"f": pa.float64(), "b": pa.bool_()}.get(dtype.kind, coded)
-        for name, dtype in model.dtypes.items()
-    }
+    """The file with the model's columns and types."""
+    types = {name: _arrow_type(column) for name, column in model.items()}
     try:
         table = pyarrow.csv.read_csv(
             file,
@@ -77,24 +74,46 @@ def _typed(
     return None if all(column.hasnans for _, column in frame.items()) else frame  # a row may be wholly empty
 
 
-def _column(cells: pa.ChunkedArray, model: pd.Series) -> pd.Series | None:
+def _arrow_type(model: pd.Series) -> pa.DataType:
+    """Whole numbers come as text, as 007 would pass for one. Text that recurs is coded, and checked once."""
+    if model.dtype.kind in "fb":
+        return pa.from_numpy_dtype(model.dtype)
+    return TEXT if model.nunique() > 0.8 * len(model) else pa.dictionary(pa.int32(), TEXT)
+
+
+def _column(chunks: pa.ChunkedArray, model: pd.Series) -> pd.Series | None:
     kind = model.dtype.kind
     if kind in "fb":
-        return None if kind == "b" and cells.null_count else cells.to_pandas()
-    coded = cells.combine_chunks()
-    words = coded.dictionary
+        return None if kind == "b" and chunks.null_count else chunks.to_pandas()
+    cells = chunks.combine_chunks()
+    coded = isinstance(cells, pa.DictionaryArray)
+    words = cells.dictionary if coded else cells
     if kind == "i":
-        return (
-            None
-            if has_leading_zeros(words)
-            else pd.Series(words.cast(pa.int64()).to_numpy()[coded.indices], copy=False)
-        )
-    odd = words.filter(matches(words, f"^[{PADDING}]|[{PADDING}]$|\n|[^ -~]")).to_pylist()
-    if any("\n" in word or word != unicodedata.normalize("NFC", word.strip(PADDING)) for word in odd):
-        return None
-    if ranks(pa.array(model.dropna()[:20].tolist(), TEXT)).any():
-        rank = ranks(words)
-        if rank.min() != rank.max() or estimated(words).any():
+        if has_leading_zeros(words):
             return None
-    words = pc.if_else(pc.equal(words, ""), None, words)
-    return None if words.null_count and not model.hasnans else as_series(words.take(coded.indices))
+        numbers = words.cast(pa.int64()).to_numpy(zero_copy_only=False, writable=True)
+        return pd.Series(numbers[cells.indices] if coded else numbers, copy=False)
+    if not _is_tidy(words) or (
+        ranks(pa.array(model.dropna()[:20].tolist(), TEXT)).any() and not _one_kind(words)
+    ):
+        return None
+    if (empty := lengths(words) == 0).any():
+        if not model.hasnans:
+            return None
+        words = pc.if_else(empty, None, words)
+    return as_series(words.take(cells.indices) if coded else words)
+
+
+def _is_tidy(words: pa.Array) -> bool:
+    """Whether no text has padding, a line break (which may be a stray quote's) or a loose accent."""
+    if not np.array_equal(lengths(pc.ascii_trim_whitespace(words)), lengths(words)):
+        return False
+    odd = words.filter(pc.and_not(pc.invert(pc.ascii_is_printable(words)), pc.equal(words, ""))).to_pylist()
+    return all("\n" not in word and word == unicodedata.normalize("NFC", word.strip(PADDING)) for word in odd)
+
+
+def _one_kind(periods: pa.Array) -> bool:
+    """Whether the periods are all of one length, with no label or estimate among them."""
+    if not np.ptp(lengths(periods)) and between_digits(periods).all():
+        return True
+    return not np.ptp(ranks(periods)) and not estimated(periods).any()

@@ -17,7 +17,7 @@ from kernelcast.tables.cells import cell, matches
 from kernelcast.tables.frames import folded
 from kernelcast.tables.numbers import decimal_mark, to_numbers
 
-_CODE_NAME = re.compile(r"(?:^|[ _])(?:id|code)$")
+CODE_NAME = re.compile(r"(?:^|[ _])(?:id|code)$")
 _ISO = r"^\d{4}-\d\d-\d\d(?: \d\d:\d\d:\d\d(?:\.\d+)?)?$"
 _THOUSANDS = r"^-?[1-9]\d{0,2}\.\d{3}$"
 
@@ -34,7 +34,7 @@ def to_frame(table: Table, text: Collection[str], decimal: str | None, separator
         column = None
         if figures[j] and not has_leading_zeros(grid.columns[j]):
             column = _integers(grid.columns[j], grid.kinds[j] == NUMBER)
-            label = _CODE_NAME.search(folded(name)) or (
+            label = CODE_NAME.search(folded(name)) or (
                 j == table.time and matches(grid.columns[j][:100], r"\d\D").any()
             )
             if column is None and not label:
@@ -87,20 +87,19 @@ def _numbers(
     written = _written(grid, j)
     cells = grid.columns[j] if written.all() else grid.columns[j].filter(written)
     values = np.full(len(grid), np.nan) if grid.numbers is None else grid.numbers[j].copy()
-    sample = cells.take(spread(len(cells)))
-    if matches(sample, r"^\d{16,}$").any():  # codes, whose last digits a float would lose
+    if matches(
+        cells.take(spread(len(cells))), r"^\d{16,}$"
+    ).any():  # codes, whose last digits a float would lose
         return None
-    plain = _cast(cells, pa.float64()) if usual != "," else None
-    if plain is not None and (
-        decimal or not matches(sample, _THOUSANDS).any() or matches(sample, r"\.(?:\d\d?|\d{4,})$").any()
-    ):
+    pointed = usual == "." or (usual is None and separator == ",")
+    if pointed and (plain := _cast(cells, pa.float64())) is not None:
         values[written] = plain
         return values
     column = as_series(cells).set_axis(pd.Index(grid.rows[written], name="row")).rename(table.names[j])
     mark = decimal or decimal_mark(column) or usual or ("." if separator == "," else None)
-    if mark is None and separator == ";" and (pointed := matches(cells, _THOUSANDS)).any():
+    if mark is None and separator == ";" and (unclear := matches(cells, _THOUSANDS)).any():
         raise InputError(
-            f"The point of {cell(column, int(pointed.argmax()))} may mark thousands or decimals. "
+            f"The point of {cell(column, int(unclear.argmax()))} may mark thousands or decimals. "
             "Give --decimal , for thousands or --decimal . for decimals (in Python, decimal=)."
         )
     try:

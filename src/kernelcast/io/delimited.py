@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from io import StringIO
 from itertools import islice, zip_longest
 
@@ -45,12 +46,9 @@ def split_text(text: str) -> tuple[Grid, str]:
     try:
         separator = find_separator(head)
         sample = _sample(head, separator)
-        if separator == " " or any(
-            cell.startswith(' "') for line in _sample(head, separator, False) for cell in line
-        ):
-            columns, fields = _columns(
-                list(_lines(text, separator))
-            )  # Arrow cannot skip spaces before a quote
+        spaced = any(cell.startswith(' "') for line in _sample(head, separator, False) for cell in line)
+        if spaced or separator == " ":  # Arrow cannot skip spaces after a separator
+            columns, fields = _columns(list(_lines(text, separator)))
         else:
             columns, fields = _split_fast(text, separator, _usual_width(sample)[0])
     except (csv.Error, pa.ArrowInvalid):
@@ -66,10 +64,8 @@ def _lines(text: str, separator: str, skip_spaces: bool = True) -> Iterable[list
 
 def _sample(head: str, separator: str, skip_spaces: bool = True) -> Lines:
     lines: Lines = []
-    try:
+    with suppress(csv.Error):  # a very long line, split by a separator that is not its own
         lines.extend(islice(filter(None, _lines(head, separator, skip_spaces)), 200))
-    except csv.Error:  # a very long line, split by a separator that is not its own
-        pass
     return lines
 
 

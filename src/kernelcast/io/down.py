@@ -32,7 +32,7 @@ def tidy_periods(table: Table, valued: Bools, title: str, keep_estimates: bool) 
     """One kind of period in every row, with the labels and years that the file writes only once."""
     time = table.time
     assert time is not None
-    keys = [j for j in range(len(valued)) if not valued[j] or j <= time + 1 and _counts_up(table.grid, j)]
+    keys = [j for j in range(len(valued)) if not valued[j] or (j <= time + 1 and _counts_up(table.grid, j))]
     table = _with_years(table, time, title)
     if (words := (table.grid.kinds[time] == WORD).any()) or table.grid.filled.min() == 1:
         added = len(table.names)
@@ -154,9 +154,8 @@ def _without_estimates(table: Table, time: int) -> Table:
         return table
     usual = (table.grid.kinds[:, ~estimated][:, -3:] == NUMBER).all(axis=1)
     if (table.grid.kinds[np.ix_(usual, estimated)] <= MARK).all(axis=1).any():
-        note(
-            f"Values in rows labelled as estimates are read as any others: {table.grid.labels(np.flatnonzero(estimated))}."
-        )
+        rows = table.grid.labels(np.flatnonzero(estimated))
+        note(f"Values in rows labelled as estimates are read as any others: {rows}.")
         return table
     reason = f"as estimates, not history (--rows 1:{table.grid.rows[-1]} keeps them)"
     return table.without(estimated, reason, warning=True)

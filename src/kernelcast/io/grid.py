@@ -29,6 +29,7 @@ class Grid:
 
     columns: list[pa.Array]
     rows: Ints  # each row's number in the file, from 1
+    places: Ints  # each column's number
     kinds: Ints
     numbers: Floats | None = None  # a worksheet's own numbers, which have no style to find; NaN elsewhere
     fields: Ints | None = None  # how many fields each line of a text file has
@@ -44,7 +45,9 @@ class Grid:
         """The grid of these columns, whose first row has the number `first`, less empty rows and columns."""
         columns = [pc.utf8_trim(column, PADDING) for column in columns]
         kinds = _classify(columns)
-        return cls(columns, first + np.arange(kinds.shape[1]), kinds, numbers, fields).compact()
+        return cls(
+            columns, first + np.arange(kinds.shape[1]), np.arange(len(columns)), kinds, numbers, fields
+        ).compact()
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -71,6 +74,7 @@ class Grid:
         return Grid(
             [column[which] if picks is None else column.take(picks) for column in self.columns],
             self.rows[which],
+            self.places,
             self.kinds[:, which],
             None if self.numbers is None else self.numbers[:, which],
             None if self.fields is None else self.fields[which],
@@ -79,7 +83,14 @@ class Grid:
     def select(self, columns: Picks) -> "Grid":
         """Some of the columns."""
         numbers = None if self.numbers is None else self.numbers[columns]
-        return Grid([self.columns[j] for j in columns], self.rows, self.kinds[columns], numbers, self.fields)
+        return Grid(
+            [self.columns[j] for j in columns],
+            self.rows,
+            self.places[columns],
+            self.kinds[columns],
+            numbers,
+            self.fields,
+        )
 
     def row(self, i: int | np.integer) -> list[str]:
         """The text of one row."""

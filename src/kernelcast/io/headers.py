@@ -64,7 +64,7 @@ def lowest_labels(header: Rows) -> list[str]:
 
 
 def paths(header: Rows) -> list[str]:
-    """Each column's labels from the top down, joined. A label covers the empty cells to its right that have one below."""
+    """Each column's labels from the top down, joined. A label covers the empty cells to its right."""
     filled = [header[-1]]
     for row in reversed(header[:-1]):
         reach = carried(pa.array(row, TEXT)).to_pylist()

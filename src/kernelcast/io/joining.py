@@ -24,10 +24,8 @@ def stack(tables: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
         if differing := set(frame.columns) ^ set(first.columns) or set(
             frame.columns[frame.columns.duplicated()]
         ):
-            raise InputError(
-                f"{first_name} and {name} cannot be one table, as only one has {listing(sorted(map(repr, differing)))}. "
-                "Give them the same columns."
-            )
+            names = listing(sorted(map(repr, differing)))
+            raise InputError(f"{first_name} and {name} cannot be one table, as only one has {names}.")
         frames.append(frame)
     for label in first.columns:
         kinds = {frame[label].dtype.kind for frame in frames}

@@ -26,14 +26,14 @@ def lay_out(block: Block, *, cases: bool, keep_estimates: bool) -> Table:
     table = _without_repeats(Table(names, block.body, block.time), block)
     if not len(table.grid):
         raise InputError("There are no rows of data in it.")
-    titles = np.flatnonzero(block.above.filled == 1)
+    titles = np.flatnonzero((block.above.filled == 1) & (block.above.kinds[0] != EMPTY))
     title = block.above.label(titles[-1]) if len(titles) else ""
     if across:
         table = make_long(table, across, block.valued, title)
     elif block.time is None or cases:
         table = tidy_cases(replace(table, time=None))
     else:
-        _check_one_clock(table, block.time)
+        _check_one_clock(block, block.time)
         table = _without_row_numbers(tidy_periods(table, block.valued, title, keep_estimates))
     if not any(header[0]):
         note("The table has no header, so its columns are numbered.", warning=True)
@@ -53,8 +53,13 @@ def _check_fields(block: Block, header: Rows) -> tuple[Block, Rows]:
             f"Some lines end early, and their last cells are read as empty: {body.labels(np.flatnonzero(short))}."
         )
     unnamed = not any(row[-1] for row in header)
-    long = np.flatnonzero((fields > width) & (body.kinds[-1] != EMPTY)) if unnamed else []
+    long = np.flatnonzero((fields > width) & (body.kinds[-1] != EMPTY) & unnamed)
     if not len(long):
+        if 0 < len(over := np.flatnonzero(fields > width)) < len(body) / 2:
+            note(
+                f"Some lines have a separator too many; check that no value holds it: {body.labels(over)}.",
+                warning=True,
+            )
         return block, header
     if len(long) == len(body) and _numbers_rows(body):  # as R writes a table
         return block, [["", *row[:-1]] for row in header]
@@ -96,7 +101,7 @@ def _without_repeats(table: Table, block: Block) -> Table:
     time, above = block.time, block.above
     rows = np.arange(len(table.grid))
     if time is not None:
-        table = table.without((table.grid.kinds <= MARK).all(axis=0), "rows with no values")
+        table = table.without(table.grid.kinds.max(axis=0) <= MARK, "rows with no values")
         rows = np.flatnonzero(table.grid.kinds[time] != NUMBER)
         rows = rows[ranks(table.grid.columns[time].take(rows)) == 0]
     grid, again = table.grid, np.zeros(len(table.grid), bool)
@@ -109,13 +114,14 @@ def _without_repeats(table: Table, block: Block) -> Table:
     return table.without(again, "as the header again")
 
 
-def _check_one_clock(table: Table, time: int) -> None:
-    """Tables side by side repeat the name of the time column."""
-    for j in [j for j, name in enumerate(table.names) if name and name == table.names[time] and j != time]:
-        if not table.grid.columns[j].equals(table.grid.columns[time]):
+def _check_one_clock(block: Block, time: int) -> None:
+    """Tables side by side have an empty column between them, and each its own periods."""
+    body = block.body
+    for j in np.flatnonzero(block.periodic & (np.diff(body.places, prepend=0) > 1)):
+        if j > time + 1 and block.valued[j + 1 :].any() and not body.columns[j].equals(body.columns[time]):
             raise InputError(
-                f"Two columns are called {table.names[j]!r} and hold different periods, as tables side by side do. "
-                "Put the tables under each other or on separate sheets."
+                f"Tables stand side by side, one from {body.columns[time][0].as_py()!r} and one from "
+                f"{body.columns[j][0].as_py()!r}. Put them under each other, or on separate sheets."
             )
 
 

@@ -16,6 +16,7 @@ import pyarrow as pa
 from kernelcast.core.errors import InputError, listing, option
 from kernelcast.core.limits import MAX_UNPACKED_BYTES
 from kernelcast.core.notes import note
+from kernelcast.io.across import continued
 from kernelcast.io.blocks import Block, find_blocks
 from kernelcast.io.clean import read_clean
 from kernelcast.io.columns import to_frame
@@ -175,16 +176,18 @@ def _frame(blocks: list[Block], request: _Request, separator: str | None) -> pd.
     if not blocks:
         raise InputError("There are no rows of data in it" + (" within those rows." if request.rows else "."))
     largest = max(blocks, key=lambda block: block.size)
-    if others := [block for block in blocks if block is not largest]:
-        if max(block.size for block in others) * _DOMINANT >= largest.size:
-            spans = listing(f"{block.span()} ({block.title()[:40]!r})" for block in blocks)
-            raise InputError(
-                f"It holds several tables, in rows {spans}. Choose with {option('rows', largest.span())}."
-            )
-        spans = listing(block.span() for block in others)
-        note(f"Read the table in rows {largest.span()}, and not the smaller in rows {spans}.", warning=True)
-    table = lay_out(largest, cases=request.cases, keep_estimates=request.rows is not None)
-    frame = to_frame(table, request.text, request.decimal, separator)
-    return (
-        with_names(frame, table.labels, request.time, request.values, request.text) if table.labels else frame
-    )
+    rivals = [block for block in blocks if block.size * _DOMINANT >= largest.size]
+    if small := listing(block.span() for block in blocks if block.size * _DOMINANT < largest.size):
+        note(f"Read the table in rows {largest.span()}, and not the smaller in rows {small}.", warning=True)
+    if len(rivals) > 1 and not continued(rivals):
+        spans = listing(f"{block.span()} ({block.title()[:40]!r})" for block in rivals)
+        raise InputError(
+            f"It holds several tables, in rows {spans}. Choose with {option('rows', largest.span())}."
+        )
+    tables = [
+        lay_out(block, cases=request.cases, keep_estimates=request.rows is not None) for block in rivals
+    ]
+    frames = [to_frame(table, request.text, request.decimal, separator) for table in tables]
+    frame = stack([(f"rows {block.span()}", frame) for block, frame in zip(rivals, frames, strict=True)])
+    labels = tables[0].labels
+    return with_names(frame, labels, request.time, request.values, request.text) if labels else frame

@@ -95,6 +95,7 @@ def with_sections(table: Table, headings: Bools, keys: list[int], title: str) ->
         Grid(
             [sections, *body.columns],
             body.rows,
+            np.r_[-1, body.places],
             np.vstack([np.full(len(body), WORD, np.int8), body.kinds]),
             None if body.numbers is None else np.vstack([np.full(len(body), np.nan), body.numbers]),
         ),

@@ -200,7 +200,9 @@ def _has_time(value: object) -> bool:
 def _write_cell(sheet: Any, i: int, j: int, value: object, date_style: object) -> None:
     if isinstance(value, bool | np.bool_):
         sheet.write_boolean(i, j, value)
-    elif isinstance(value, int | np.number) and abs(value) < 10**15:  # a worksheet keeps 15 digits of an id
+    elif (
+        isinstance(value, int | np.number) and abs(float(value)) < 10**15
+    ):  # a worksheet keeps 15 digits of an id
         sheet.write_number(i, j, value)
     elif isinstance(value, dt.date):
         sheet.write_datetime(i, j, value, date_style)

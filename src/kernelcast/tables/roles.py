@@ -8,7 +8,8 @@ import pandas as pd
 
 from kernelcast.core.arrays import Ints
 from kernelcast.core.errors import InputError, listing, option
-from kernelcast.core.notes import note
+from kernelcast.core.notes import muted, note
+from kernelcast.tables.calendar import infer_calendar
 from kernelcast.tables.cells import as_text, distinct, is_missing, is_total, row_number, sample
 from kernelcast.tables.frames import find_column, folded, matching_columns
 from kernelcast.tables.numbers import looks_numeric
@@ -64,16 +65,16 @@ def find_target(frame: pd.DataFrame, name: Hashable | None, taken: Collection[Ha
 def find_keys(frame: pd.DataFrame, time: Hashable) -> list[Hashable]:
     """The fewest columns, text before whole numbers, that tell apart the rows of a period; [] if none do."""
     groups = distinct(frame[time])[0].astype(np.int64) + 1
-    count = len(pd.unique(groups))
+    count = _renumbered(groups)[1]
     periods, keys = groups, {}
     others = [label for label in frame.columns if label != time]
     for label in sorted(others, key=lambda label: looks_numeric(frame[label])):
         if count == len(frame):
             break
         if (codes := _key_codes(frame[label])) is not None:
-            finer, values = pd.factorize(groups * (codes.max() + 1) + codes)
-            if len(values) > count:
-                groups, count, keys[label] = finer, len(values), codes
+            finer, more = _renumbered(groups * (codes.max() + 1) + codes)
+            if more > count:
+                groups, count, keys[label] = finer, more, codes
     if count < 0.9 * len(frame):
         return []
     for label in list(keys)[-2::-1]:  # a region adds nothing to its stores
@@ -93,8 +94,18 @@ def _key_codes(column: pd.Series) -> Ints | None:
 def _group_count(columns: list[Ints]) -> int:
     groups = columns[0]
     for codes in columns[1:]:
-        groups = pd.factorize(groups * (codes.max() + 1) + codes)[0]
-    return len(pd.unique(groups))
+        groups = _renumbered(groups * (codes.max() + 1) + codes)[0]
+    return _renumbered(groups)[1]
+
+
+def _renumbered(groups: Ints) -> tuple[Ints, int]:
+    """Numbers for the groups, below twice their count of rows, and how many groups there are."""
+    if groups.max() >= 2 * len(groups):
+        groups, values = pd.factorize(groups)
+        return groups, len(values)
+    seen = np.zeros(2 * len(groups), bool)
+    seen[groups] = True
+    return groups, np.count_nonzero(seen)
 
 
 def _with_its_year(frame: pd.DataFrame, label: Hashable, free: list[Hashable]) -> Parts:
@@ -122,12 +133,24 @@ def _only_time(frame: pd.DataFrame, free: list[Hashable]) -> Parts:
     )
     if len(found) > 1:  # a date of publication is the same in every row
         found = [label for label in found if frame[label].nunique() > 1] or found
-    if len(found) == 1:
+    if len(found) == 1 or (len(spelled) > 1 and _agree(frame[found].drop_duplicates())):
         return {"whole": found[0]}
     cause = (
         f"It could be {listing(found)}" if found else f"None of {listing(free, 30)} holds dates or periods"
     )
     raise InputError(f"Which column is the time? {cause}. Name it with {option('time')}.")
+
+
+def _agree(columns: pd.DataFrame) -> bool:
+    """Whether the columns spell the same periods, as 2020-01-31 and 2020Jan may."""
+    try:
+        with muted():
+            names = [
+                calendar.names(places) for calendar, places in (infer_calendar(c) for _, c in columns.items())
+            ]
+    except InputError:
+        return False
+    return all((other == names[0]).all() for other in names[1:])
 
 
 def _is_plain(column: pd.Series) -> bool:
