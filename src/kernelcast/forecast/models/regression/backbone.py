@@ -13,6 +13,7 @@ from kernelcast.forecast.models.regression.sheet import Target, mean_where
 from kernelcast.forecast.models.regression.terms import Design, Terms
 
 _TEMPER = 0.5  # the power of the evidence in the weights: no candidate is the truth
+_RECORD = 8.0  # or, where periods are short, the power of one over the mean error
 _SETTLED_ODDS = -3.0  # log prior odds on a level that hardly moves, which trending drivers can feign
 _BASE_ODDS = 1.5  # and on unit elasticity, where there is a base,
 _CHOICE_ODDS = 3.0  # plus this times log k: the free belief has had its pick of k drivers
@@ -20,7 +21,6 @@ _CHOICE_ODDS = 3.0  # plus this times log k: the free belief has had its pick of
 _BASE_TOTAL = 0.05  # of the elasticity to the whole base,
 _BASE_DELAY = 0.2  # of the part of it that comes a period late,
 _BASE_DRIFT = 0.01  # and of the growth in a cycle that the base does not explain
-_FAST_LIMIT = 1.2
 
 
 @dataclass(frozen=True)
@@ -48,14 +48,14 @@ class Backbone:
     def pose(self, design: Design, target: Target) -> Problem:
         """The regression of a sheet, surveyed under the first noise."""
         fading = np.exp(np.minimum(design.columns[0, :, 0], 0) / self.memory)
-        limit = np.where(target.sparse, 1e3, _FAST_LIMIT if self.terms.fast else 2.0)
+        limit = np.where(target.sparse, 1e3, 1.2 if self.terms.fast else 2.0)
         signs = np.append(self.terms.signs, 0)[design.drivers]
         problem = Problem(design.columns, target, signs, fading, limit, np.zeros_like(target.known))
         lasting = int(np.clip(self.terms.calendar.season, 7 if self.terms.fast else 2, 7))
         return problem.surveyed(self.noises[0], self.prior.normal(len(limit)), lasting)
 
     def path(self, design: Design, target: Target, shares: Floats, steps: Ints) -> Path:
-        """The candidates' paths, averaged by their evidence. `shares` says what each series' tax base is."""
+        """The candidates' paths, averaged. `shares` says what each series' tax base is."""
         problem, free = self.pose(design, target), self.prior.normal(len(shares))
         beliefs = [(free, np.zeros(len(shares)))]
         if shares.any():
@@ -68,11 +68,23 @@ class Backbone:
             for belief, odds in beliefs:
                 solution = white.solve(belief, 1 if self.terms.fast else 2)
                 paths.append(self._follow(design, white, solution, steps, belief is not free))
-                scores.append(white.evidence(solution) + odds + _SETTLED_ODDS * noise.settled)
-        weights = np.exp(_TEMPER * (scores - np.max(scores, axis=0)))[:, :, None]
+                scores.append(self._score(white, solution, paths[-1], steps, odds))
+        weights = np.exp(scores - np.max(scores, axis=0))[:, :, None]
         weights /= weights.sum(axis=0)
         parts = zip(*(vars(path).values() for path in paths), strict=True)
         return Path(*((weights * np.array(part)).sum(axis=0) for part in parts))
+
+    def _score(self, white: Whitened, solution: Solution, path: Path, steps: Ints, odds: Floats) -> Floats:
+        """A candidate's log weight: its tempered evidence, or where periods are short its record over the horizon.
+
+        Many short periods make the evidence certain of whichever noise is best one step ahead.
+        """
+        if not self.terms.fast:
+            feigned = white.noise.settled and not self.terms.steady.all()
+            return _TEMPER * (white.evidence(solution) + odds + _SETTLED_ODDS * feigned)
+        target = white.problem.target
+        forecast = white.weights * (target.known.cumsum(axis=1) > steps + 1)
+        return -_RECORD * np.log(mean_where(np.abs(target.z - path.centre), forecast)[:, 0] + 1e-9)
 
     def _unit_elasticity(self, free: Normal, design: Design, shares: Floats) -> Normal:
         """The belief that the target follows its base: elasticities that sum to about 1, and little other growth.
@@ -99,7 +111,7 @@ class Backbone:
         fit, effect, free_effect = np.moveaxis(design.columns @ (b[:, :, None] * masks), 2, 0)
         left, variance = target.z - fit, white.gains[:, :, 2]
         wild = np.where(target.sparse, np.inf, solution.sigma)[:, 0]
-        state = white.noise.project(left, self._echoes(white, solution, steps), white.gains, wild, steps)
+        state = white.noise.project(left, self._echoes(white, solution, fit, steps), white.gains, wild, steps)
 
         ahead = white.x[:, design.past :] * unsigned
         doubt = ((ahead @ solution.posterior.covariance) * ahead).sum(axis=2) if ahead.size else 0.0
@@ -114,13 +126,17 @@ class Backbone:
             based=np.full((len(b), 1), based),
         )
 
-    def _echoes(self, white: Whitened, solution: Solution, steps: Ints) -> Floats:
+    def _echoes(self, white: Whitened, solution: Solution, fit: Floats, steps: Ints) -> Floats:
         """The surprise to expect at each row from those of earlier cycles, as known at the row's origin."""
         left = solution.errors * white.noise.step * (white.weights > 0)
-        push = np.zeros_like(left)
+        push, target = np.zeros_like(left), white.problem.target
+        size = np.exp(
+            np.clip(fit - mean_where(fit, target.known), -3, 3) * target.logged
+        )  # peaks matter most
+        weights = white.weights * size * ~target.sparse
         for season in self.terms.calendar.seasons:
             m = 364 if season == 365 else season  # the same day of the week
-            heard = echo(left, white.weights, m)
+            heard = echo(left, weights, m, 3.0 if self.terms.fast else 1.0)
             left = left - heard
             push += heard[:, np.maximum(np.arange(len(steps)) - steps // m * m, 0)]
         return push

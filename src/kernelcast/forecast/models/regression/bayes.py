@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernelcast.core.arrays import Floats, Ints
+from kernelcast.core.arrays import Bools, Floats, Ints
 from kernelcast.core.stored import stored
 
 _DOUBT = 0.5  # how many observations the hyperprior of a variance counts for
+_SUSPECT = 2.0  # or for a `suspect` column, which must then pass t = 3 rather than t = 2
 _FLOOR = 0.3  # where it puts that variance, in sampling variances
 
 
@@ -66,7 +67,7 @@ class Prior:
     def normal(self, count: int) -> Normal:
         return Normal(np.tile(self.mean, (count, 1)), np.tile(np.diag(self.variance), (count, 1, 1)))
 
-    def learn(self, gram: Floats, moment: Floats, groups: Ints, rounds: int = 6) -> "Prior":
+    def learn(self, gram: Floats, moment: Floats, groups: Ints, suspect: Bools, rounds: int = 7) -> "Prior":
         """The prior that the series' data make likely, starting from this wide one.
 
         MacKay's update, v = sum b^2 / sum (share of b that the data fix), over each group of columns. A column
@@ -75,10 +76,11 @@ class Prior:
         count, width = moment.shape
         sampling = 1 / (np.einsum("ijj->j", gram) / count + 1 / self.variance)
         sizes = np.bincount(groups)
+        doubt = np.where(np.bincount(groups, suspect) > 0, _SUSPECT, _DOUBT)
 
         def revised(squares: Floats, fixed: Floats, floor: Floats) -> Floats:
             top = np.bincount(groups, squares) + _DOUBT * _FLOOR * np.bincount(groups, floor) / sizes
-            return (top / (np.bincount(groups, fixed) + _DOUBT))[groups]
+            return (top / (np.bincount(groups, fixed) + doubt))[groups]
 
         own, shared = self.variance, self.variance * (count >= 3)
         for _ in range(rounds):
@@ -88,6 +90,9 @@ class Prior:
             pooled = np.linalg.inv(total * shared + np.eye(width))
             mean = shared * (pooled @ pull.sum(axis=0))
             shifts = own * (pull - precision @ mean)
-            own = revised(np.square(shifts).sum(axis=0), own * np.diag(total), sampling)
+            new = revised(np.square(shifts).sum(axis=0), own * np.diag(total), sampling)
+            own = new * np.clip(
+                new / own, 0.5, 1
+            )  # a falling variance converges slowly, so it falls twice as far
             shared = revised(mean**2, 1 - np.diag(pooled), sampling / count) * (count >= 3)
         return Prior(mean, own)

@@ -117,10 +117,10 @@ def _project(
 
 
 @jit
-def echo(e: Floats, weights: Floats, m: int) -> Floats:
+def echo(e: Floats, weights: Floats, m: int, caution: float) -> Floats:
     """The part of each surprise that those of the same phase in earlier cycles foretell: how a season has moved.
 
-    It is k times their running mean, at the rate that does best, with k cut by its own standard error.
+    It is k times their running mean, at the rate that does best, times 1 - caution / t^2 for k's t-statistic.
     """
     out, mean = np.zeros(e.shape), np.zeros(e.shape[1])
     for i in range(len(e)):
@@ -134,7 +134,7 @@ def echo(e: Floats, weights: Floats, m: int) -> Floats:
                 power += weights[i, t] * mean[t] * mean[t]
             if cross <= 0 or power <= 0:
                 continue
-            k = min(cross / power * (1 - doubt / cross**2), 1.0)
+            k = min(cross / power * (1 - caution * doubt / cross**2), 1.0)
             if k > 0 and k * (2 * cross - k * power) > best:
                 best = k * (2 * cross - k * power)
                 for t in range(m, e.shape[1]):

@@ -95,9 +95,12 @@ class Target:
         """No less than zero, unless history was. A series in logarithms never is."""
         return np.where(self.signed & ~self.logged, y, np.maximum(y, 0))
 
-    def moved(self, y: Floats, effect: Floats) -> Floats:
-        """Values in the target's units with an effect on z added."""
-        return np.where(self.logged, y * _exp(effect), y + self.unit * effect)
+    def moved(self, y: Floats, effect: Floats, direction: int = 1) -> Floats:
+        """Values in the target's units with an effect on z put in, or taken out. Intermittent zeros stay zeros."""
+        factor = np.where(self.logged, _exp(effect), np.maximum(1 + effect, 0.1)) ** direction
+        return np.where(
+            self.logged | (self.sparse & ~self.signed), y * factor, y + direction * self.unit * effect
+        )
 
     def points(self, centre: Floats, variance: Floats) -> tuple[Floats, Floats]:
         """The mean and the median of y, from those of z.

@@ -17,6 +17,7 @@ _BENDING_ROWS = 100
 _MOST_EXTRAS = 12  # drivers that have each kind of further term
 _MOST_CROSSED = 3  # switches whose effect varies with the phase of the season
 _CARRY = 0.2  # the rate at which a driver's carry-over forgets
+_CROSSINGS = 12  # of its own mean, after which a driver has shown its effect often
 _OTHER = -1  # in `Design.drivers` and `Design.lags`
 
 
@@ -37,7 +38,8 @@ class Calendar:
     @classmethod
     def of(cls, panel: Panel) -> "Calendar":
         span = panel.years[1] * panel.lengths.max()
-        annual = 12 if 0 < panel.years[1] < 1 / _MOST_PHASES and span > 1.2 else 0
+        waves = 24 if panel.years[1] < 1 / 100 else 12
+        annual = waves if 0 < panel.years[1] < 1 / _MOST_PHASES and span > 1.2 else 0
         monthly = 6 if panel.unit in ("day", "business-day") and span > 0.4 else 0
         return cls(panel.seasons, panel.years, annual, monthly)
 
@@ -62,7 +64,7 @@ class Calendar:
 
 def _waves(cycles: Floats, count: int) -> Iterator[Floats]:
     """Sines and cosines of the first `count` harmonics, in bands from smooth to jagged."""
-    for band in np.split(np.arange(1, count + 1), [2, 6]):
+    for band in np.split(np.arange(1, count + 1), [2, 6, 12]):
         if len(band):
             angle = 2 * np.pi * (cycles[:, None] % 1) * band
             yield np.hstack([np.sin(angle), np.cos(angle)])
@@ -87,7 +89,7 @@ class Terms:
     signs: Ints  # these four have an entry for each driver
     logged: Bools
     sizes: Floats  # the standard deviation within a series, after any logarithm
-    steady: Bools  # whether it comes back to where it has been, unlike one that trends
+    steady: Bools  # whether it keeps coming back to its mean, unlike a trend or a business cycle
     used: Ints  # these list the drivers that have a column as they stand,
     lagged: Ints  # for the period before, and if periods are short for all before,
     led: Ints  # for the period after, as the eve of a holiday needs,
@@ -102,11 +104,10 @@ class Terms:
         switches = np.array([column.kind == "switch" for column in panel.columns])
         logged = logs & ~switches & (sheet.x.min(axis=(0, 1)) > 0)
         x = _relative(sheet, logged) * sheet.begun[:, :, None]
-        squares = np.square(x).sum(axis=(0, 1))
-        sizes = np.sqrt(squares / max(sheet.begun.sum(), 1))
-        time = (sheet.positions - mean_where(sheet.positions, sheet.begun)) * sheet.begun
-        time /= np.maximum(np.linalg.norm(time, axis=1, keepdims=True), 1e-9)
-        steady = np.square(time[:, None] @ x).sum(axis=(0, 1)) <= 0.4 * squares
+        sizes = np.sqrt(np.square(x).sum(axis=(0, 1)) / max(sheet.begun.sum(), 1))
+        crossings = (x[:, 1:] * x[:, :-1] < -1e-18).sum(axis=1)
+        enough = np.minimum(_CROSSINGS, sheet.begun.sum(axis=1, keepdims=True) / 3)
+        steady = switches | ((crossings >= enough).sum(axis=0) >= (crossings > 0).sum(axis=0) / 2)
         varies = sizes > 1e-9
         free = steady & (signs == 0)
         on = mean_where(sheet.x.reshape(1, -1, len(signs)), sheet.known.reshape(1, -1, 1))[0, 0]

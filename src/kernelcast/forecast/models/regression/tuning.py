@@ -1,6 +1,7 @@
 """Choosing the backbone from a sample of the panel: logarithms or not, the kinds of noise, and the prior."""
 
 from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
 
@@ -40,54 +41,73 @@ _FAST_NOISES = (
     Noise(level=1.0, white=0.1),
 )
 _SMALL = 4000  # rows, up to which a slow panel can afford every kind of noise
+_MEDIUM = 20_000  # and up to which any panel can afford two scales
+_CLOSE = 0.2  # in log evidence for each row
 _TRIAL_ROWS = 4000  # on which scales and noises are compared
 _LOG_ODDS = 3.0  # log prior odds on logarithms, for the target and again for the drivers
-_FAST_KEEP = 1
-_MEM = 25
 
 
 def memory(panel: Panel) -> float:
     """The age in rows at which a row's weight has fallen by e: 25 years, 12 of months, and 1.5 of days."""
     if is_fast(panel):
         return float(np.clip(1.5 / panel.years[1], 200, 6000))
-    return float(max(_MEM * panel.season**0.7, 0 if panel.years[1] else min(panel.lengths.max() / 2, 6000)))
+    return float(max(25 * panel.season**0.7, 0 if panel.years[1] else min(panel.lengths.max() / 2, 6000)))
 
 
-def tune(panel: Panel, sheet: Sheet) -> Backbone:
-    """The backbone for `panel`, whose `sheet` has its shut rows unknown."""
+def tune(panel: Panel, sheet: Sheet) -> list[Backbone]:
+    """One backbone, or two on different scales, for `panel`, whose `sheet` has its shut rows unknown."""
     count = max(1, _TRIAL_ROWS // sheet.past)
-    backbone = _best_scales(panel, sheet, sheet.first(count))
-    design, target = backbone.terms.design(sheet), Target.of(sheet, backbone.logs)
-    wide = _wide(backbone.terms, design, target)
-    problem = replace(backbone, prior=wide).pose(design, target)
-    trial = problem.first(count)
-    noises = _ranked(trial, backbone.noises, _learn(trial, backbone.noises[0], wide, design))
-    keep = _FAST_KEEP if backbone.terms.fast else len(noises) if sheet.y.size <= _SMALL else 2
-    return replace(backbone, prior=_learn(problem, noises[0], wide, design), noises=noises[:keep])
+    return [_tuned(backbone, sheet, count) for backbone in _scales(panel, sheet, sheet.first(count))]
 
 
-def _best_scales(panel: Panel, sheet: Sheet, trial: Sheet) -> Backbone:
-    """Logarithms of the target and the drivers, of the target alone, or of neither, by their evidence."""
+def _scales(panel: Panel, sheet: Sheet, trial: Sheet) -> list[Backbone]:
+    """Logarithms of the target and the drivers, of the target alone, or of neither, by their evidence.
+
+    Where that hardly tells effects that multiply from effects that add, a small seasonal panel keeps both.
+    """
     noises = _FAST_NOISES if is_fast(panel) else _SLOW_NOISES
     odds = _LOG_ODDS * (3 if not is_fast(panel) and base_shares(panel).any() else 1)
-    trial = replace(trial, y=np.where(Target.of(trial, logs=True).known, trial.y, np.nan))
-    plain, logged = Terms.learn(panel, sheet, logs=False), Terms.learn(panel, sheet, logs=True)
-    scales = [
-        (plain, False, 0.0),
-        (plain, True, odds),
-        *[(logged, True, 2 * odds)] * bool(logged.logged.any()),
-    ]
-    backbones, scores = [], []
-    for terms, logs, prior_odds in scales:
+    positive = Target.of(trial, logs=True)
+    trial = trial.without(~positive.known)
+
+    def tried(terms: Terms, logs: bool, prior_odds: float) -> tuple[float, Backbone]:
         design, target = terms.design(trial), Target.of(trial, logs)
         backbone = Backbone(terms, logs, _wide(terms, design, target), noises, memory(panel))
         problem = replace(backbone.pose(design, target), breaks=np.zeros_like(target.known))
         white = problem.whitened(noises[0])
         evidence = white.evidence(white.solve(backbone.prior.normal(len(trial.y)), 1)).sum()
         jacobian = -(white.weights * np.nan_to_num(target.z) * target.logged).sum()
-        backbones.append(backbone)
-        scores.append(evidence + jacobian + prior_odds * target.logged.any() - 1e-6 * logs)
-    return backbones[int(np.argmax(scores))]
+        return (evidence + jacobian + prior_odds) / max(white.weights.sum(), 1), backbone
+
+    plain, logged = Terms.learn(panel, sheet, logs=False), Terms.learn(panel, sheet, logs=True)
+    adding = tried(plain, False, 0)
+    if not positive.logged.any():
+        return [adding[1]]
+    multiplying = tried(plain, True, odds)
+    if logged.logged.any():
+        multiplying = max(multiplying, tried(logged, True, 2 * odds), key=itemgetter(0))
+    if abs(multiplying[0] - adding[0]) < _CLOSE and panel.seasons and sheet.y.size <= _MEDIUM:
+        return [multiplying[1], adding[1]]
+    return [max(multiplying, adding, key=itemgetter(0))[1]]
+
+
+def _tuned(backbone: Backbone, sheet: Sheet, count: int) -> Backbone:
+    """With its prior learned, and the noises that it can afford chosen on the first `count` series."""
+    design, target = backbone.terms.design(sheet), Target.of(sheet, backbone.logs)
+    wide, middle = _wide(backbone.terms, design, target), backbone.noises[0]
+    problem = replace(backbone, prior=wide).pose(design, target)
+    backbone = replace(backbone, prior=_learn(problem, middle, wide, design, backbone.terms))
+    if not backbone.terms.fast and sheet.y.size <= _SMALL:
+        return backbone
+    ranked = _ranked(problem.first(count), backbone.noises, backbone.prior)
+    kept = ranked[:2]
+    if backbone.terms.fast:  # one step ahead favours a restless noise, so the middle one tempers it
+        kept = (
+            (middle, ranked[0])
+            if ranked[0].white / ranked[0].step ** 2 < middle.white / middle.step**2
+            else ranked[:1]
+        )
+    return replace(backbone, noises=tuple(dict.fromkeys(kept)))
 
 
 def _wide(terms: Terms, design: Design, target: Target) -> Prior:
@@ -100,13 +120,15 @@ def _wide(terms: Terms, design: Design, target: Target) -> Prior:
     return Prior(np.zeros_like(variance), variance)
 
 
-def _learn(problem: Problem, noise: Noise, wide: Prior, design: Design) -> Prior:
+def _learn(problem: Problem, noise: Noise, wide: Prior, design: Design, terms: Terms) -> Prior:
     white = problem.whitened(noise)
     solution = white.solve(wide.normal(len(white.z)), 1)
     sigma = np.maximum(
         solution.sigma, 0.1 * solution.sigma.mean()
     )  # so that no one series dictates the prior
-    return wide.learn(*white.moments(solution.errors, sigma), design.groups)
+    return wide.learn(
+        *white.moments(solution.errors, sigma), design.groups, np.append(~terms.steady, False)[design.drivers]
+    )
 
 
 def _ranked(problem: Problem, noises: tuple[Noise, ...], prior: Prior) -> tuple[Noise, ...]:
