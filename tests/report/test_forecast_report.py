@@ -100,7 +100,7 @@ def test_the_lead_time_gives_the_stock(page, sales):
 
 def test_a_large_panel_shows_its_total_and_the_series_that_need_attention(page, sales):
     frame = sales([f"s{k}" for k in range(300)])
-    frame.loc[frame["unique_id"].eq("s200") & frame["ds"].ge("2023-10"), "y"] *= 5
+    frame.loc[frame["unique_id"].eq("s200") & frame["ds"].eq("2023-12"), "y"] *= 5
     frame = frame[frame["unique_id"].ne("s250") | frame["ds"].lt("2023-12")]
     plan = planned(frame)
     report = page(plan)
@@ -108,8 +108,17 @@ def test_a_large_panel_shows_its_total_and_the_series_that_need_attention(page, 
         f"the sum of 300 series, is forecast to total {amount(plan.table['forecast'].sum())}" in report.text
     )
     reasons = {row[0]: row[-1] for row in report.rows[::-1] if len(row) == 3}
-    assert "up from" in reasons["s200"] and "late" in reasons["s250"]
+    assert "is unusual" in reasons["s200"] and "late" in reasons["s250"]
     assert len(report.html) < 200_000
+
+
+def test_a_sharp_move_needs_attention(page, sales):
+    frame = sales("ab")
+    measures = pd.DataFrame(
+        [{"unique_id": "b", "ds": "2024-01", "name": "Ban", "percent": -60, "kind": "permanent"}]
+    )
+    rows = page(planned(frame, measures=measures)).rows
+    assert [row[0] for row in rows if row and row[-1].startswith("down from")] == ["b"]
 
 
 def test_a_series_that_has_ended_is_named(page, sales):

@@ -13,6 +13,8 @@ from kernelcast.report.page import MOST_ROWS, Column, Part, Section, Table, figu
 from kernelcast.report.subjects import FEW, Scope, Subject, row_names
 from kernelcast.report.words import amount, chance, change, counted, format_for, percent, relative
 
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+
 
 @dataclass(frozen=True)
 class Options:
@@ -50,7 +52,7 @@ class Budgeting:
         if len(heads) > 1:
             return table
         first = table[own] if own.any() else self._summed(heads[0], table)
-        return pd.concat([first, table[~own]], ignore_index=True)
+        return pd.concat([first, self._first_scenario(table[~own])], ignore_index=True)
 
     def sentences(self) -> list[str]:
         """For the opening: the first fiscal year of a single subject, if the options are about it."""
@@ -70,37 +72,23 @@ class Budgeting:
 
     def totals_section(self) -> Section:
         """Left out where the years would only repeat the forecast, or be slivers that nobody asked for."""
-        level = self.scope.level
-        if not (self._asked or self.scope.result.calendar.unit in ("quarter", "month")):
-            return Section("Fiscal years", [])
+        unit = self.scope.result.calendar.unit
+        title = "Totals" if unit == "count" else "Fiscal years"
+        if not (self._asked or unit in ("quarter", "month")):
+            return Section(title, [])
         whole = self._ours(self.totals)
-        urgent = len(whole) > MOST_ROWS and self._compared
-        if urgent:
+        said = "Actuals to date plus the forecast" + ", each year named for the one in which it ends" * (
+            unit != "count"
+        )
+        if len(whole) > MOST_ROWS and self._compared:
             rank = whole["chance"] if "chance" in whole else -whole.get("revision", whole["total"]).abs()
             whole = whole.loc[rank.mask(whole.index == 0, -np.inf).sort_values(kind="stable").index]
+            said += f". The {'least likely' if 'chance' in whole else 'largest revisions'} come first"
         table = whole.head(MOST_ROWS)
-        form, signed = (format_for(table["total"], signed) for signed in (False, True))
-        columns = self._whose(self.totals.loc[table.index], self._compared or len(self.scope.heads) > 1)
-        if "fiscal_year" in table:
-            columns.append(Column("Year", table["fiscal_year"].tolist(), "label"))
-        if table["actual"].any():
-            columns.append(figures("Actual so far", table["actual"], form))
-        columns.append(figures("Total", table["total"], form))
-        columns.append(ranges(f"{level:g}% range", table[f"lo-{level:g}"], table[f"hi-{level:g}"], form))
-        optional = {"budget": form, "chance": chance, "revision": signed}
-        for name in filter(
-            table.__contains__, optional
-        ):  # empty where there is no budget, or was no forecast
-            cells = ["" if np.isnan(value) else optional[name](value) for value in table[name]]
-            columns.append(Column(name.title(), cells, "figure"))
-        if table["status"].ne("ok").any():
-            columns.append(Column("Note", table["status"].replace("ok", "").tolist()))
-        said = "Actuals to date plus the forecast, each year named for the one in which it ends."
-        if urgent:
-            said += f" The {'least likely' if 'chance' in table else 'largest revisions'} come first."
-        return Section(
-            "Fiscal years" if "fiscal_year" in table else "Totals", [said, Table(columns, len(whole))]
-        )
+        statuses = table["status"][table["status"] != "ok"].unique()
+        marks = {status: str(number).translate(_RAISED) for number, status in enumerate(statuses, 1)}
+        footnotes = " ".join(f"{mark} {status.capitalize()}." for status, mark in marks.items())
+        return Section(title, [f"{said}.", Table(self._year_columns(table, marks), len(whole), footnotes)])
 
     def misses_section(self) -> Section:
         """The earlier forecast beside the actuals that have come in since."""
@@ -143,6 +131,7 @@ class Budgeting:
         if periods is None:
             return Section(title, [])
         demand = lead_time_demand(self.scope.result, periods, self.options.service_level)
+        demand = self._first_scenario(demand) if self.scope.count > 1 else demand
         table = self._ours(demand)
         table = table.nlargest(MOST_ROWS, "demand") if len(table) > MOST_ROWS else table
         form = format_for(table["demand"])
@@ -159,6 +148,26 @@ class Budgeting:
         ]
         return Section(title, parts)
 
+    def _year_columns(self, table: pd.DataFrame, marks: dict[str, str]) -> list[Column]:
+        """A year bears the mark of its status. A cell is empty where there is no budget, or was no forecast."""
+        level, (form, signed) = self.scope.level, (format_for(table["total"], sign) for sign in (False, True))
+        years = table.get("fiscal_year", ["All"] * len(table))
+        named = [
+            f"{year}{marks.get(status, '')}" for year, status in zip(years, table["status"], strict=True)
+        ]
+        columns = [
+            *self._whose(self.totals.loc[table.index], self._compared or len(self.scope.heads) > 1),
+            Column("Year" if "fiscal_year" in table else "Periods", named, "label"),
+            *([figures("Actual so far", table["actual"], form)] if table["actual"].any() else []),
+            figures("Total", table["total"], form),
+            ranges(f"{level:g}% range", table[f"lo-{level:g}"], table[f"hi-{level:g}"], form),
+        ]
+        for name, its in {"budget": form, "chance": chance, "revision": signed}.items():
+            if name in table:
+                cells = ["" if np.isnan(value) else its(value) for value in table[name]]
+                columns.append(Column(name.title(), cells, "figure"))
+        return columns
+
     def _summed(self, head: Subject, table: pd.DataFrame) -> pd.DataFrame:
         """The years of a total that the user's tables do not name. Its revision is the sum of its members'."""
         own, rows = self.scope.result.own, fiscal_totals(head.alone, self.options.fiscal_start)
@@ -166,6 +175,10 @@ class Budgeting:
             by = [own("from"), *[own("scenario")] * (own("scenario") in table)]
             return rows.join(table.groupby(by)[own("revision")].sum(min_count=1), on=by)
         return rows
+
+    def _first_scenario(self, table: pd.DataFrame) -> pd.DataFrame:
+        result = self.scope.result
+        return table[table[result.own("scenario")] == result.scenarios[0]] if result.scenarios[0] else table
 
     def _ours(self, table: pd.DataFrame) -> pd.DataFrame:
         """Our own columns, under their plain names."""

@@ -133,7 +133,9 @@ def show_shares(axis: Axis) -> None:
 
 def name_rows(axes: Axes, names: Sequence[str]) -> None:
     """For bars that lie on their sides and carry their own figures: a name for each, from the top down."""
-    axes.set_yticks(range(len(names)), [set_cell_size(n, 23) + "…" if cell_len(n) > 24 else n for n in names])
+    axes.set_yticks(
+        range(len(names)), [set_cell_size(n, 21).rstrip() + "…" if cell_len(n) > 22 else n for n in names]
+    )
     axes.set(xticks=[], ylim=(len(names) - 0.5, -0.5))
     axes.tick_params(labelcolor=INK, grid_alpha=0)
     axes.spines["bottom"].set_visible(False)
@@ -143,7 +145,7 @@ class _Amounts(Formatter):
     def __call__(self, x: float, pos: int | None = None) -> str:
         return written(x, ",.6g")
 
-    def format_ticks(self, values: Sequence[float]) -> list[str]:  # type: ignore[override]
+    def format_ticks(self, values: Sequence[float]) -> list[str]:
         top = max(map(abs, values), default=0)
         power = int(math.log10(top) // 3) if 1e4 <= top < 1e15 else 0
         unit = ("", "k", "m", "bn", "tn")[power]

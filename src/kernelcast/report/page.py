@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from importlib.metadata import version
 from itertools import count
 from typing import Any, Literal
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from kernelcast import __version__
 from kernelcast.report.canvas import Chart
 from kernelcast.report.words import Format, format_for
 
@@ -38,6 +38,7 @@ class Table:
 
     columns: Sequence[Column]
     rows: int = 0
+    footnotes: str = ""
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ class Page:
     def _render(self, template: str) -> str:
         salts = count()
         return _templates.get_template(template).render(
-            page=self, version=__version__, drawn=lambda chart: chart.svg(next(salts))
+            page=self, version=version("kernelcast"), drawn=lambda chart: chart.svg(next(salts))
         )
 
 

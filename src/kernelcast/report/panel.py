@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from kernelcast.core.arrays import Floats
+from kernelcast.planning.block import Block
 from kernelcast.report.page import Charts, Column, Part, Section, Table, figures
 from kernelcast.report.record import record_of
 from kernelcast.report.series_charts import fan
@@ -13,45 +14,54 @@ from kernelcast.report.words import amount, change, percent, relative
 _SHOWN = 15
 _MOVE = 0.25  # the change that needs attention, if it is also well past the series' usual miss
 _WORSE = 1.5  # the multiple of the naive forecast's error that does
+_JUMP = 5  # the multiple of a series' usual change that its last one must pass
 _USUAL = ("ok", "drivers projected")
+_KINDS = {
+    "moves": f"a move of over {_MOVE:.0%} that is also twice the usual miss",
+    "jumped": "an unusual last actual",
+    "worse": f"past misses over {_WORSE:g} times the naive forecast's",
+    "odd": "gaps, a late or ended history, or a fallback model",
+}
 
 
-def overview(scope: Scope) -> pd.DataFrame:
-    """A row for each given series: where it is, its figures, and the amount at stake if it needs attention."""
-    tables = []
-    for number, block in enumerate(scope.given):
-        (before, after), record = scope.before_and_after(block), record_of(scope, block)
-        status = block.statuses[scope.result.scenarios[0]]
-        miss, naive_miss = (
-            scope.periods * relative(errors.sum(axis=1), record.points.sum(axis=1))
-            for errors in (record.ours, record.naive)
-        )
-        move = np.abs(after - before)
-        flags = {
-            "moves": (move > _MOVE * np.abs(before)) & ~(move <= 2 * miss),
-            "worse": (miss > _WORSE * naive_miss) & (record.error(1) > 0.01),
-            "odd": ~pd.Index(status).isin(_USUAL),
-        }
-        stakes = (move, miss - naive_miss, np.where(np.isnan(after), np.abs(before), miss))
-        stake = np.max(
-            [flag * np.nan_to_num(size) for flag, size in zip(flags.values(), stakes, strict=True)], 0
-        )
-        columns = {"target": number, "series": np.arange(len(after)), "before": before, "after": after}
-        columns |= {
-            "error": record.error(1),
-            "naive": record.naive_error(1),
-            "status": status,
-            "stake": stake,
-        }
-        tables.append(pd.DataFrame(columns | flags))
-    return pd.concat(tables, ignore_index=True)
+def overview(scope: Scope, block: Block) -> pd.DataFrame:
+    """A row for each series: its figures, a flag for each kind of trouble, and the amount at stake."""
+    (before, after), record = scope.before_and_after(block), record_of(scope, block)
+    status = block.statuses[scope.result.scenarios[0]]
+    miss, naive_miss = (
+        scope.periods * relative(errors.sum(axis=1), record.points.sum(axis=1))
+        for errors in (record.ours, record.naive)
+    )
+    past, move = scope.past(block), np.abs(after - before)
+    jump = _jumps(past, scope.season)
+    flags = {
+        "moves": (move > _MOVE * np.abs(before)) & ~(move <= 2 * miss),
+        "jumped": jump > _MOVE * np.abs(past[:, -1]),
+        "worse": (miss > _WORSE * naive_miss) & (record.error(1) > 0.01),
+        "odd": ~pd.Index(status).isin(_USUAL),
+    }
+    sizes = (move, jump * scope.periods, miss - naive_miss, np.where(np.isnan(after), np.abs(before), miss))
+    stake = np.max([flag * np.nan_to_num(size) for flag, size in zip(flags.values(), sizes, strict=True)], 0)
+    columns = {"series": np.arange(len(after)), "last": past[:, -1], "before": before, "after": after}
+    columns |= {"error": record.error(1), "naive": record.naive_error(1), "stake": stake}
+    return pd.DataFrame(columns | flags).assign(status=status)
+
+
+def _jumps(past: Floats, season: int) -> Floats:
+    """The size of each series' last change over a season if it is far past its earlier ones, and otherwise 0."""
+    changes = np.abs(past[:, season:] - past[:, :-season])
+    if changes.shape[1] < 8:
+        return np.zeros(len(past))
+    usual = relative(np.nansum(changes[:, :-1], axis=1), (~np.isnan(changes[:, :-1])).sum(axis=1))
+    return np.where(changes[:, -1] > _JUMP * usual, changes[:, -1], 0)
 
 
 def panel_sections(scope: Scope) -> list[Section]:
     """Nothing, if the opening has shown every series."""
     if scope.count == len(scope.heads) <= FEW:
         return []
-    table = overview(scope)
+    tables = [overview(scope, block).assign(target=number) for number, block in enumerate(scope.given)]
+    table = pd.concat(tables, ignore_index=True)
     largest = table.loc[table["after"].abs().sort_values(ascending=False, kind="stable").index[:_SHOWN]]
     errors = [
         figures("Past miss", largest["error"], percent),
@@ -66,18 +76,13 @@ def panel_sections(scope: Scope) -> list[Section]:
 
 
 def _attention(scope: Scope, table: pd.DataFrame) -> list[Part]:
-    flagged = table[table[["moves", "worse", "odd"]].any(axis=1)]
+    flagged = table[table[list(_KINDS)].any(axis=1)]
     if flagged.empty:
         return [
             "None: no forecast moves sharply, none did much worse than naive, and no series has a data problem."
         ]
-    kinds = {
-        "moves": f"a move of over {_MOVE:.0%} that is also twice the usual miss",
-        "worse": f"past misses over {_WORSE:g} times the naive forecast's",
-        "odd": "gaps, a late or ended history, or a fallback model",
-    }
     counts = "; ".join(
-        f"{flagged[flag].sum():,} for {why}" for flag, why in kinds.items() if flagged[flag].any()
+        f"{flagged[flag].sum():,} for {why}" for flag, why in _KINDS.items() if flagged[flag].any()
     )
     shown = flagged.nlargest(_SHOWN, "stake")
     return [
@@ -92,6 +97,7 @@ def _attention(scope: Scope, table: pd.DataFrame) -> list[Part]:
 def _why(row: pd.Series) -> str:
     reasons = {
         "moves": f"{'up' if row['after'] > row['before'] else 'down'} from {amount(row['before'])}",
+        "jumped": f"its last actual, {amount(row['last'])}, is unusual",
         "worse": f"missed by {percent(row['error'])}, naive by {percent(row['naive'])}",
         "odd": row["status"],
     }

@@ -33,7 +33,7 @@ def calibration(a: Assessment) -> Chart:
     """How often the outcome came, in up to ten equal bands of the stated probability."""
 
     def draw(axes: Axes) -> list[Key]:
-        keys, top = [], 0.0
+        keys, top = list[Key](), 0.0
         for key, probability in _models(a):
             edges = np.quantile(probability, np.linspace(0, 1, np.clip(len(probability) // 20, 2, 10) + 1))
             bands = np.unique(np.searchsorted(edges[1:-1], probability), return_inverse=True)[1]

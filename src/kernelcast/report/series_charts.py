@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -27,11 +28,12 @@ from kernelcast.report.words import format_for
 from kernelcast.tables.calendar import Calendar
 
 _ACTUAL = Key("Actual", INK)
-_STEPPED_MARGINS = (48, 14, 46)
+_MOST_LINES = 4  # of scenarios on a fan chart
+_STEPPED_MARGINS = (48, 14, 50)
 
 
 def fan(subject: Subject, wide: bool = True) -> Chart:
-    """The recent past, the forecast inside its intervals, and a line for each other scenario."""
+    """The recent past, the forecast inside its intervals, and a line for each of a few other scenarios."""
     scope, result = subject.scope, subject.scope.result
 
     def draw(axes: Axes) -> list[Key]:
@@ -50,10 +52,11 @@ def fan(subject: Subject, wide: bool = True) -> Chart:
             bands.append(Key(f"{level:g}% range", _tint(BLUE, strength), "area"))
             low, high = (np.append(past[-1], bound) for bound in subject.outlook.bounds(level))
             axes.fill_between(ahead, low, high, color=bands[-1].colour, linewidth=0)
-        keys = _scenario_keys(result.scenarios)
+        names = result.scenarios if len(result.scenarios) <= _MOST_LINES else result.scenarios[:1]
+        keys = _scenario_keys(names)
         dots = {"marker": "o", "markevery": slice(1, None)} if scope.horizon <= 8 else thin
-        for key, outlook in zip(keys[::-1], list(subject.block.outlooks.values())[::-1], strict=True):
-            key.plot(axes, ahead, np.append(past[-1], outlook.point), **dots)
+        for key, name in zip(keys[::-1], names[::-1], strict=True):
+            key.plot(axes, ahead, np.append(past[-1], subject.block.outlooks[name].point), **dots)
         axes.axvline(subject.origin, color=GREY, linewidth=0.6, zorder=1)
         _show_periods(axes, result.calendar, behind[0], ahead[-1], ahead[1], scope.season, wide)
         return [_ACTUAL, *keys, *bands[::-1]]
@@ -109,7 +112,11 @@ def by_step(title: str, lines: Mapping[Key, Floats], wide: bool = False, shares:
             key.plot(axes, np.arange(1, len(values) + 1), values, **dots)
         axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
         axes.update_datalim([(1, 0)])
-        axes.set(xlim=(0.5, max(map(len, lines.values())) + 0.5), ylim=(0, None), xlabel="Periods ahead")
+        axes.set(
+            xlim=(0.5, max(map(len, lines.values())) + 0.5),
+            ylim=(0, None),
+        )
+        axes.set_xlabel("Periods ahead", labelpad=9)
         (show_shares if shares else show_amounts)(axes.yaxis)
         return list(lines)
 
@@ -127,14 +134,14 @@ def against_actuals(
 
     def draw(axes: Axes) -> list[Key]:
         positions = actual[0]
-        thin = {"linewidth": 1.1} if len(positions) > 80 else {}
+        style: dict[str, Any] = {"linewidth": 1.1} if len(positions) > 80 else {}
         for key, runs in reversed(list(forecasts.items())):
             x, y = (
                 np.concatenate([np.append(part, np.nan) for part in parts])
                 for parts in zip(*runs, strict=True)
             )
-            key.plot(axes, x, y, **thin or {"marker": "o", "markersize": 3})
-        _ACTUAL.plot(axes, *actual, zorder=1.9, **thin)
+            key.plot(axes, x, y, **style or {"marker": "o", "markersize": 3})
+        _ACTUAL.plot(axes, *actual, zorder=1.9, **style)
         season = calendar.seasons[0] if calendar.seasons else 1
         _show_periods(axes, calendar, positions[0], positions[-1], positions[-1], season, wide)
         return [_ACTUAL, *forecasts]

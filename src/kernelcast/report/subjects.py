@@ -29,7 +29,7 @@ _NOUNS = {
     ("second", 3600): "hour",
 }
 
-Members = list[tuple[Run, Block, Ints]]
+Members = Sequence[tuple[Run, Block, Ints]]
 
 
 @dataclass(frozen=True)
