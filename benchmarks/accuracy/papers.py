@@ -29,6 +29,7 @@ TAX_MODELS = {
     "`gm11`, from the last five years": ({"model": "gm11", "drivers": [], "years": 5}, "5.57", "3.38"),
     "`gm1n`": ({"model": "gm1n"}, "5.57", "3.38"),
     "`svr`": ({"model": "svr"}, "", ""),
+    "`svr`, preset `paper`: the network with no refit": ({"model": "svr", "preset": "paper"}, "", ""),
     "`vis-rbf`": ({"model": "vis-rbf"}, "", ""),
     "`ais-rbf`": ({"model": "ais-rbf"}, "", ""),
     "`ols-rbf`": ({"model": "ols-rbf"}, "", ""),

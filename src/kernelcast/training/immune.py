@@ -23,7 +23,7 @@ _WEAK = 0.1  # AIS drops a unit that has less than this share of the median meri
 
 @dataclass(frozen=True)
 class Immune:
-    """The default ratios come from a Taguchi design, in which a larger population made no difference."""
+    """The defaults come from a Taguchi design, in which only the clone ratio made much difference."""
 
     population: int = 10
     generations: int = 200
