@@ -63,6 +63,21 @@ def test_working_sets_reach_the_optimum(gamma, monkeypatch):
     assert violation(kernel(x, gamma), y, -hi, hi, 0.1, found.beta[0]) < 1.1e-3
 
 
+@pytest.mark.parametrize("gamma", [0.1, 30], ids=["few free rows", "many"])
+def test_a_held_matrix_reaches_the_optimum_by_working_sets_or_without(gamma, monkeypatch):
+    monkeypatch.setattr(working_set, "_HELD_ROWS", 0)
+    monkeypatch.setattr(working_set, "_VIOLATORS", 32)
+    rng = np.random.default_rng(0)
+    gram, y, hi = (
+        Distances(rng.normal(size=(300, 3))).gram(gamma),
+        rng.normal(size=(2, 300)),
+        np.full((2, 300), 9.0),
+    )
+    found = working_set.solve_held(gram, y, -hi, hi, 0.1, 1e-3, 10**6)
+    np.testing.assert_allclose(found.gradient, found.beta @ gram - y, atol=1e-7)
+    assert all(violation(gram, y[p], -hi[p], hi[p], 0.1, found.beta[p]) < 1e-3 for p in range(2))
+
+
 def test_enclosing_ball_matches_a_general_optimiser():
     x = np.random.default_rng(0).normal(size=(15, 2))
     gram, total = kernel(x, 0.3), {"type": "eq", "fun": lambda p: p.sum() - 1}

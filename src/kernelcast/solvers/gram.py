@@ -11,6 +11,7 @@ import numpy as np
 from kernelcast.core.arrays import Floats, Ints
 from kernelcast.core.jit import jit
 from kernelcast.core.threads import blocks, thread_map
+from kernelcast.solvers.smo import add_rows
 
 _TILE = 256  # a square of this many float64 products stays in the processor's cache
 # 2^r on [-1/2, 1/2] to float32's precision, highest power first; exact at 0
@@ -60,6 +61,23 @@ class Distances:
         return self._points.gaussian(self._d2, gamma)
 
 
+class HeldRows:
+    """A whole Gram matrix, read as a `RowCache` is."""
+
+    def __init__(self, gram: Floats) -> None:
+        self._gram = gram
+
+    def block(self, rows: Ints) -> Floats:
+        """K[rows][:, rows]."""
+        out = np.empty((len(rows), len(rows)), np.float32)
+        _gather(self._gram, rows.astype(np.uint32), out)
+        return out
+
+    def add(self, g: Floats, rows: Ints, scales: Floats) -> None:
+        """g += scales @ K[rows]."""
+        add_rows(g, scales, self._gram, rows)
+
+
 class RowCache:
     """The Gram matrix by rows, computed when needed.
 
@@ -68,19 +86,23 @@ class RowCache:
     """
 
     def __init__(self, x: Floats, gamma: float, capacity: int, n_jobs: int | None = None) -> None:
-        self._points, self._gamma, self._n_jobs = _Points(x), gamma, n_jobs
+        self._x, self._points, self._gamma, self._n_jobs = x, _Points(x), gamma, n_jobs
         self._kept = np.empty((capacity, len(x)), np.float32)
         self._seen = np.zeros(len(x), bool)
         self._slot = np.full(len(x) + 1, -1)  # by row; the last entry takes the writes for empty slots
         self._owner = np.full(capacity, len(x))
         self._used = np.zeros(capacity, int)
 
+    def block(self, rows: Ints) -> Floats:
+        """K[rows][:, rows]."""
+        return Distances(self._x[rows], self._n_jobs).gram(self._gamma)
+
     def add(self, g: Floats, rows: Ints, scales: Floats) -> None:
         """g += scales @ K[rows]."""
         slots = self._slot[rows]
         hit = slots >= 0
         self._used[slots[hit]] = self._used.max() + 1
-        _add_rows(g, scales[hit], self._kept, slots[hit])
+        add_rows(g, scales[hit], self._kept, slots[hit])
         rows, scales = rows[~hit], scales[~hit]
         again = np.flatnonzero(self._seen[rows])[: len(self._kept)]
         spare, every = self._claim(rows[again]), np.arange(len(rows))
@@ -88,7 +110,7 @@ class RowCache:
 
         def compute(columns: slice) -> None:
             tile = self._points.gaussian(self._points.squares(rows, columns), self._gamma)
-            _add_rows(g[columns], scales, tile, every)
+            add_rows(g[columns], scales, tile, every)
             self._kept[spare, columns] = tile[again]
 
         if len(rows):
@@ -124,8 +146,8 @@ def _halve(d2: Floats, rate: np.float32, out: Floats) -> None:
 
 
 @jit
-def _add_rows(g: Floats, scales: Floats, matrix: Floats, rows: Ints) -> None:
+def _gather(gram: Floats, rows: Ints, out: Floats) -> None:
     for a in range(len(rows)):
-        scale, row = scales[a], matrix[rows[a]]
-        for k in range(len(g)):
-            g[k] += scale * row[k]
+        row = gram[rows[a]]
+        for k in range(len(rows)):
+            out[a, k] = row[rows[k]]

@@ -89,12 +89,11 @@ def _begin(
     """
     for p in range(len(beta)):
         b, gain, curvature, most = beta[p], 0.0, 0.0, np.inf
+        if multiply:
+            _add_product(g[p], gram, b)
         for k in range(len(b)):
             if b[k] != 0:
                 most = min(most, (hi[p, k] if b[k] > 0 else lo[p, k]) / b[k])
-                if multiply:
-                    _add_row(g[p], b[k], gram[k])
-        for k in range(len(b)):
             gain += y[p, k] * b[k] - eps * abs(b[k])
             curvature += g[p, k] * b[k]
         scale = min(gain / curvature, most) if gain > 0 and curvature > 0 else 0.0
@@ -122,7 +121,7 @@ def _advance(
 ) -> int:
     """Work through the problems from `first` until the allowance of steps is spent. Returns the next to do."""
     n = len(gram)
-    up, down, before = np.empty(n), np.empty(n), np.empty(n)
+    up, down, change = np.empty(n), np.empty(n), np.empty(n)
     for p in range(first, len(beta)):
         b, since_newton = beta[p], 0
         while True:
@@ -133,7 +132,7 @@ def _advance(
             if allowance <= 0:
                 return p
             for k in range(n):
-                before[k] = b[k]
+                change[k] = -b[k]
             # A Newton step is taken once the pair steps since the last have cost as much as it will.
             if free <= _MOST_NEWTON_ROWS and since_newton * (n + _STEP_OVERHEAD) > free**2 * (free + 100) / 6:
                 _newton(gram, g[p], bias[p], b, lo[p], hi[p], eps)
@@ -145,16 +144,34 @@ def _advance(
                 since_newton += taken
                 allowance -= taken + 16  # a burst has its own cost
             for k in range(n):
-                if b[k] != before[k]:
-                    _add_row(g[p], b[k] - before[k], gram[k])
+                change[k] += b[k]
+            _add_product(g[p], gram, change)
     return len(beta)
 
 
 @jit
-def _add_row(g: Floats, scale: float, row: Floats) -> None:
-    """g += scale * row, in float64."""
+def _add_product(g: Floats, gram: Floats, change: Floats) -> None:
+    """g += K change, reading only the rows that changed."""
+    rows, scales, count = np.empty(len(g), np.int64), np.empty(len(g)), 0
     for k in range(len(g)):
-        g[k] += scale * row[k]
+        rows[count], scales[count] = k, change[k]
+        count += change[k] != 0
+    add_rows(g, scales, gram, rows[:count])
+
+
+@jit
+def add_rows(g: Floats, scales: Floats, matrix: Floats, rows: Ints) -> None:
+    """g += scales @ matrix[rows] in float64, four rows at a time, which memory delivers faster than one."""
+    spare = len(rows) % 4
+    for a in range(spare, len(rows), 4):
+        s, t, u, v = scales[a], scales[a + 1], scales[a + 2], scales[a + 3]
+        p, q, r, w = rows[a], rows[a + 1], rows[a + 2], rows[a + 3]
+        for k in range(len(g)):
+            g[k] += s * matrix[p, k] + t * matrix[q, k] + u * matrix[r, k] + v * matrix[w, k]
+    for a in range(spare):
+        scale, row = scales[a], matrix[rows[a]]
+        for k in range(len(g)):
+            g[k] += scale * row[k]
 
 
 @jit

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from kernelcast.core.arrays import Floats, Ints
 from kernelcast.core.limits import memory_budget
 from kernelcast.core.threads import blocks, single_blas, thread_count, thread_map
-from kernelcast.solvers import krylov, least_squares, smo
+from kernelcast.solvers import krylov, least_squares, smo, working_set
 from kernelcast.solvers.gram import Distances
 from kernelcast.training.folds import Folds
 from kernelcast.training.machines import (
@@ -148,7 +148,7 @@ class _SmoWorkspace(Workspace):
     def _bytes(self) -> tuple[int, int]:
         n = len(self.x)
         per_array = 8 * n * len(self.folds) * self._outputs
-        return 4 * n * n + (2 * _REMEMBERED + 8) * per_array, 4 * n * n + 4 * per_array
+        return 4 * n * n + (2 * _REMEMBERED + 8) * per_array, 5 * n * n + 4 * per_array
 
     def _predict(self, groups: list[Group]) -> list[list[Floats]]:
         """Each gamma's first candidate starts from the nearest solved before, and the rest from the last C."""
@@ -164,7 +164,9 @@ class _SmoWorkspace(Workspace):
             gram, chain = groups[k]
             C, eps, cap = chain[level]["C"], chain[level].get("epsilon", 0.0), smo.step_cap(len(gram))
             start = betas[k][part], products[k, part] if level else None
-            solved = smo.solve(gram, y[part], C * lo[part], C * hi[part], eps, self.tol * unit, cap, *start)
+            solved = working_set.solve_held(
+                gram, y[part], C * lo[part], C * hi[part], eps, self.tol * unit, cap, *start
+            )
             betas[k][part], products[k, part], biases[k, part] = (
                 solved.beta,
                 solved.gradient + y[part],
