@@ -48,9 +48,11 @@ class Backbone:
     def pose(self, design: Design, target: Target) -> Problem:
         """The regression of a sheet, surveyed under the first noise."""
         fading = np.exp(np.minimum(design.columns[0, :, 0], 0) / self.memory)
+        usual = 1 + design.columns @ (self.prior.mean * (design.drivers >= 0))
+        weights = fading / np.where(target.sparse, usual.clip(0.3, 10), 1)  # counts vary as their mean
         limit = np.where(target.sparse, 1e3, 1.2 if self.terms.fast else 2.0)
         signs = np.append(self.terms.signs, 0)[design.drivers]
-        problem = Problem(design.columns, target, signs, fading, limit, np.zeros_like(target.known))
+        problem = Problem(design.columns, target, signs, weights, limit, np.zeros_like(target.known))
         lasting = int(np.clip(self.terms.calendar.season, 7 if self.terms.fast else 2, 7))
         return problem.surveyed(self.noises[0], self.prior.normal(len(limit)), lasting)
 
@@ -111,7 +113,7 @@ class Backbone:
         fit, effect, free_effect = np.moveaxis(design.columns @ (b[:, :, None] * masks), 2, 0)
         left, variance = target.z - fit, white.gains[:, :, 2]
         wild = np.where(target.sparse, np.inf, solution.sigma)[:, 0]
-        state = white.noise.project(left, self._echoes(white, solution, fit, steps), white.gains, wild, steps)
+        state = white.noise.project(left, self._echoes(white, solution, steps), white.gains, wild, steps)
 
         ahead = white.x[:, design.past :] * unsigned
         doubt = ((ahead @ solution.posterior.covariance) * ahead).sum(axis=2) if ahead.size else 0.0
@@ -126,14 +128,10 @@ class Backbone:
             based=np.full((len(b), 1), based),
         )
 
-    def _echoes(self, white: Whitened, solution: Solution, fit: Floats, steps: Ints) -> Floats:
+    def _echoes(self, white: Whitened, solution: Solution, steps: Ints) -> Floats:
         """The surprise to expect at each row from those of earlier cycles, as known at the row's origin."""
         left = solution.errors * white.noise.step * (white.weights > 0)
-        push, target = np.zeros_like(left), white.problem.target
-        size = np.exp(
-            np.clip(fit - mean_where(fit, target.known), -3, 3) * target.logged
-        )  # peaks matter most
-        weights = white.weights * size * ~target.sparse
+        push, weights = np.zeros_like(left), white.weights * ~white.problem.target.sparse
         for season in self.terms.calendar.seasons:
             m = 364 if season == 365 else season  # the same day of the week
             heard = echo(left, weights, m, 3.0 if self.terms.fast else 1.0)

@@ -19,9 +19,9 @@ _MOST_ROWS = 20_000
 _MOST_CENTRES = 300
 _PENALTIES = (0.1, 1.0, 10.0)
 _FOLDS = 4
-_CLIP = 3.0
-_REACH = 0.8
-_WHO = 1.5
+_CLIP = 3.0  # of an error, in sigmas
+_REACH = 0.8  # the units' width, in median distances between centres
+_TRAITS = 1.5  # the joint weight of a series' traits among the inputs
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,14 @@ class Network:
     def learn(
         cls, draft: Draft, memory: float, rng: np.random.Generator, n_jobs: int | None
     ) -> "Network | None":
-        """None if history is too short to teach one."""
+        """None if history is too short to teach one. Intermittent demand neither teaches it nor is corrected."""
         known, past = draft.target.known, draft.sheet.past
-        usable = known & (known.cumsum(axis=1) > draft.steps + 3) & (draft.path.sigma > 1e-5)
+        usable = (
+            known
+            & (known.cumsum(axis=1) > draft.steps + 3)
+            & (draft.path.sigma > 1e-5)
+            & ~draft.target.sparse
+        )
         cells = rng.permutation(np.flatnonzero(usable))[:_MOST_ROWS]
         if len(cells) < _LEAST_ROWS:
             return None
@@ -86,7 +91,7 @@ class Network:
         traits = draft.traits[usable.any(axis=1)]
         means, sizes = traits.mean(axis=0), traits.std(axis=0)
         differ = sizes > 1e-6 * np.abs(means)
-        weights = differ * _WHO / np.where(differ, sizes * np.sqrt(differ.sum()), 1)
+        weights = differ * _TRAITS / np.where(differ, sizes * np.sqrt(differ.sum()), 1)
         x = _inputs(draft, series, row, means, weights)
         basis = FixedCentres.sample(x, min(_MOST_CENTRES, int(3 * np.sqrt(len(x)))), rng, _REACH)
         # Folds are stretches of time, because series share their shocks.
@@ -97,9 +102,7 @@ class Network:
         )
 
         errors = ((draft.target.z - draft.path.centre) / draft.path.sigma)[series, row]
-        shift = fitter.fit(
-            np.where(draft.target.sparse[series, 0], errors, errors.clip(-_CLIP, _CLIP)), _PENALTIES
-        )
+        shift = fitter.fit(errors.clip(-_CLIP, _CLIP), _PENALTIES)
         left = np.minimum(np.abs(errors - fitter.a @ shift.astype(np.float32)), 2 * _CLIP) + 1e-9
         steps = draft.steps[row]
         usual = np.bincount(steps, left) / np.maximum(np.bincount(steps), 1)
@@ -112,6 +115,7 @@ class Network:
         series, step = np.indices(path.variance.shape).reshape(2, -1)
         x = _inputs(draft, series, past + step, self.trait_means, self.trait_weights)
         shift, size = self.expansion.predict(x).T.reshape(2, *path.variance.shape)
+        shift, size = shift * ~draft.target.sparse, size * ~draft.target.sparse
         return path.centre[:, past:] + shift * path.sigma, path.variance * np.clip(1 + size, 0.4, 3) ** 2
 
 

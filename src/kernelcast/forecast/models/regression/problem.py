@@ -17,7 +17,7 @@ class Problem:
     columns: Floats  # (series, row, column)
     target: Target
     signs: Ints  # (column,)
-    fading: Floats  # (row,): the weight of a row for its age
+    weights: Floats  # (series, row)
     limit: Floats  # (series, 1): the standard deviations from which an error counts as an outlier
     breaks: Bools  # (series, row): where the level starts afresh
     start: Floats | None = None  # rough coefficients, by which outliers are first told
@@ -32,7 +32,7 @@ class Problem:
         known = self.target.known
         gains = noise.gains(known, self.breaks)
         z = noise.surprises(np.where(known, self.target.z, 0)[:, :, None], gains)[:, :, 0]
-        weights = self.fading * (known & (known.cumsum(axis=1) > 1) & ~self.breaks)
+        weights = self.weights * (known & (known.cumsum(axis=1) > 1) & ~self.breaks)
         return Whitened(self, noise, gains, noise.surprises(self.columns, gains), z, weights)
 
     def first(self, count: int) -> "Problem":
@@ -40,7 +40,7 @@ class Problem:
         target = Target(*(part[:count] for part in vars(self.target).values()))
         start = None if self.start is None else self.start[:count]
         columns, limit, breaks = self.columns[:count], self.limit[:count], self.breaks[:count]
-        return Problem(columns, target, self.signs, self.fading, limit, breaks, start)
+        return Problem(columns, target, self.signs, self.weights[:count], limit, breaks, start)
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Whitened:
     gains: Floats
     x: Floats
     z: Floats
-    weights: Floats  # by age; zero where z is unknown, and for a row that sets the level
+    weights: Floats  # zero where z is unknown, and for a row that sets the level
 
     def solve(self, prior: Normal, rounds: int) -> Solution:
         """Outliers, coefficients and the noise's size, each in turn."""

@@ -95,8 +95,15 @@ def _tuned(backbone: Backbone, sheet: Sheet, count: int) -> Backbone:
     """With its prior learned, and the noises that it can afford chosen on the first `count` series."""
     design, target = backbone.terms.design(sheet), Target.of(sheet, backbone.logs)
     wide, middle = _wide(backbone.terms, design, target), backbone.noises[0]
-    problem = replace(backbone, prior=wide).pose(design, target)
-    backbone = replace(backbone, prior=_learn(problem, middle, wide, design, backbone.terms))
+    suspect = np.append(~backbone.terms.steady, False)[design.drivers]
+    backbone = replace(backbone, prior=wide)
+    for _ in range(2):  # the wide prior overfits, and so makes the noise look too small at first
+        problem = backbone.pose(design, target)
+        white = problem.whitened(middle)
+        solution = white.solve(backbone.prior.normal(len(white.z)), 1)
+        sigma = np.maximum(solution.sigma, 0.1 * solution.sigma.mean())  # no one series dictates the prior
+        moments = white.moments(solution.errors, sigma)
+        backbone = replace(backbone, prior=wide.learn(*moments, design.groups, suspect))
     if not backbone.terms.fast and sheet.y.size <= _SMALL:
         return backbone
     ranked = _ranked(problem.first(count), backbone.noises, backbone.prior)
@@ -118,17 +125,6 @@ def _wide(terms: Terms, design: Design, target: Target) -> Prior:
     )
     variance[0] = 12 * spread / design.past**2
     return Prior(np.zeros_like(variance), variance)
-
-
-def _learn(problem: Problem, noise: Noise, wide: Prior, design: Design, terms: Terms) -> Prior:
-    white = problem.whitened(noise)
-    solution = white.solve(wide.normal(len(white.z)), 1)
-    sigma = np.maximum(
-        solution.sigma, 0.1 * solution.sigma.mean()
-    )  # so that no one series dictates the prior
-    return wide.learn(
-        *white.moments(solution.errors, sigma), design.groups, np.append(~terms.steady, False)[design.drivers]
-    )
 
 
 def _ranked(problem: Problem, noises: tuple[Noise, ...], prior: Prior) -> tuple[Noise, ...]:
