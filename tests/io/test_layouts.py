@@ -173,6 +173,10 @@ LAYOUTS = {
         "id,2019-11-01,2019-12-01,2020-01-01\n007,1.5,2,3\n7,4,5,6\n",
         two("007", "7", MONTHS),
     ),
+    "across, with day numbers": (
+        "x,43739,43770,43800,43831\nA,..,1.5,2,3\nB,..,4,5,6\n",
+        two("A", "B", MONTHS),
+    ),
     "across, one series": ("2019,2020,2021\n1.5,2,3\n", one("value", YEARS)),
     "across, with estimates": (
         "x,2019,2020,2021,2022 forecast\nA,1.5,2,3,9\nB,4,5,6,9\n",

@@ -36,7 +36,10 @@ class Across:
 
 def find_across(header: Rows, block: Block) -> Across | None:
     """The periods in the header, if they are what most of the numbers stand under."""
-    rows = [pc.replace_substring_regex(pa.array(row, TEXT), _PREFIXED, r"\1") for row in header]
+    rows = [
+        pc.replace_substring_regex(pa.array(timeline.without_serials(row), TEXT), _PREFIXED, r"\1")
+        for row in header
+    ]
     ranks = [timeline.ranks(row) for row in rows]
     line = int(np.argmax([(rank > 0).sum() * 2 + rank.max() / FINE for rank in ranks]))
     if block.time is not None and not ranks[line][: block.time + 1].any():

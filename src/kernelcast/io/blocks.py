@@ -11,7 +11,7 @@ from kernelcast.core.arrays import Bools, Ints
 from kernelcast.core.errors import InputError, option
 from kernelcast.io.grid import EMPTY, MARK, NUMBER, WORD, Grid, spread
 from kernelcast.io.headers import is_units
-from kernelcast.io.timeline import parts, ranks
+from kernelcast.io.timeline import parts, ranks, without_serials
 from kernelcast.tables.cells import matches
 
 _LOOKED_AT = 64  # columns, and rows at the top, that are searched for periods
@@ -280,9 +280,10 @@ def _in_sequence(periods: list[str]) -> bool:
 
 
 def _counts_columns(cells: list[str]) -> bool:
-    """Whether a row numbers its columns: 0, 1, 2, or 2019, 2020, 2021."""
+    """Whether a row numbers its columns: 0, 1, 2, or 2019, 2020, 2021, or by days."""
     numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 10]
-    return len(numbers) >= max(2, len(cells) / 2) and set(np.diff(numbers)) in ({1}, {-1})
+    counted = set(np.diff(numbers)) in ({1}, {-1}) or without_serials(cells) != cells
+    return len(numbers) >= max(2, len(cells) / 2) and counted
 
 
 def _is_plain_header(grid: Grid) -> bool:

@@ -19,6 +19,7 @@ NO_PERIOD, YEAR, SPLIT_YEAR, HALF, QUARTER, FINE = range(6)
 RANK_NAMES = ("", "years", "fiscal years", "half-years", "quarters", "months or dates")
 _RANKS = {"": NO_PERIOD, "year": YEAR, "split year": SPLIT_YEAR, "half-year": HALF, "quarter": QUARTER}
 _ESTIMATE = r"(?i)\d.*(?:estimat|\best\b|forecast|\bproj|budget)|\d ?[\[(]?[ef][\])]?$"
+_STEPS = ([7], range(28, 32), range(89, 93), [365, 366])  # days
 _MOST_PARTS = 40  # distinct cells in a column of months, with its totals and notes
 
 
@@ -27,6 +28,16 @@ def ranks(cells: pa.Array) -> Ints:
     coded = cells.dictionary_encode()
     codes, grains = pd.factorize(period_grains(as_series(coded.dictionary)))
     return np.array([_RANKS.get(grain, FINE) for grain in grains], np.int8)[codes][coded.indices.to_numpy()]
+
+
+def without_serials(row: list[str]) -> list[str]:
+    """A header with dates for a spreadsheet's day numbers, if those are weeks, months, quarters or years apart."""
+    days = [int(cell) for cell in row if re.fullmatch(r"[2-5]\d{4}", cell)]
+    steps = set(np.abs(np.diff(days)))
+    if len(days) < 4 or not any(steps <= set(usual) for usual in _STEPS):
+        return row
+    dates = {str(day): str(np.datetime64("1899-12-30") + day) for day in days}
+    return [dates.get(cell, cell) for cell in row]
 
 
 def parts(cells: pa.Array) -> tuple[Ints, Ints]:
