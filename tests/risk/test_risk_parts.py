@@ -66,6 +66,12 @@ def test_the_measures_are_scikit_learns():
     )
 
 
+def test_a_perfect_ranking_of_few_cases_has_a_wide_interval():
+    y, ones = np.arange(40) < 5, np.ones(40)
+    found = measure(y, y * 0.9, y, ones, ones, 1.0)
+    assert (found.auc, found.auc_low, found.auc_high) == pytest.approx((1, 0.478, 1), abs=1e-3)
+
+
 def test_a_measure_with_no_positives_is_undefined():
     none, ones = np.zeros(4, bool), np.ones(4)
     table = summary_table({"auto": measure(none, ones / 4, none, ones, ones, 1.0)}).set_index("measure")

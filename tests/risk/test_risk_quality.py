@@ -105,7 +105,7 @@ def test_time_and_ids_hold_together():
 
 
 def test_rows_without_an_outcome_are_scored_and_never_trained_on(loans, fitted):
-    new = loans(50, seed=1).assign(bad=np.nan)
+    new = loans(50, seed=1).assign(bad=np.nan, age=lambda c: 10 * c.age)
     table = kc.RiskModel("bad", 1).fit(pd.concat([loans(), new], ignore_index=True)).predict()
     np.testing.assert_allclose(table.probability[:300], fitted.predict().probability, atol=1e-6)
     np.testing.assert_allclose(table.probability[300:], fitted.predict(new).probability, atol=1e-6)

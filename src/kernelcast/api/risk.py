@@ -161,9 +161,9 @@ class RiskModel:
         return self._state
 
     @classmethod
-    def from_state(cls, state: FittedRisk) -> Self:
+    def from_state(cls, state: FittedRisk, n_jobs: int | None = -1) -> Self:
         """The model whose `state_` this is."""
-        model = cls(**asdict(state.settings))
+        model = cls(**asdict(state.settings), n_jobs=n_jobs)
         model._state = state
         return model
 

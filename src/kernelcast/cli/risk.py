@@ -1,6 +1,7 @@
 """kernelcast risk"""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -96,12 +97,17 @@ def score_cases(
     sheet: str | None = None,
     rows: str | None = None,
     decimal: str | None = None,
+    date_order: str | None = None,
+    jobs: int = -1,
 ) -> None:
     """Score the cases in `data` with a saved model, and write or print them."""
     if not data:
         raise InputError("A risk model needs cases to score: kernelcast predict MODEL CASES.")
+    state = model.state_
+    settings = replace(state.settings, date_order=date_order or state.settings.date_order)
+    model = model.from_state(replace(state, settings=settings), jobs)
     deliver(model.predict(_read_cases(model, data, sheet, rows, decimal), top=top), out)
-    note(model.state_.costs.rule)
+    note(state.costs.rule)
 
 
 def _cost(text: str | None) -> float | str | None:

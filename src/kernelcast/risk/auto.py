@@ -53,9 +53,8 @@ def _fit_network(u: Floats, y: Bools, relevance: Floats, centres: Ints, guess: F
     inputs, m = np.arange(len(relevance)), len(centres)
     relevance = _unit(relevance, u[:, inputs])
     x = u[:, inputs] * relevance
-    a = Expansion(x[np.append(centres, 0)], 1.0, np.zeros(m + 1)).hidden(
-        x
-    )  # the spare unit makes room for the bias
+    units = x[np.append(centres, 0)]  # the spare one's column becomes the bias's
+    a = Expansion(units, 1.0, np.zeros(m + 1)).hidden(x)
     penalty = np.diag(np.append(np.full(m, 1e-4), 0.01))
     penalty[:m, :m] += _PENALTY * a[centres, :m]
     means = a.mean(axis=0)

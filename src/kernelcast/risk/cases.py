@@ -1,5 +1,6 @@
 """Past cases as arrays, and the ways to divide them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,10 +23,10 @@ class Cases:
         return Cases(np.asfortranarray(self.values[rows]), self.categorical, self.y[rows], self.owners[rows])
 
 
-def content_order(values: Floats, y: Bools) -> Ints:
+def content_order(fields: Iterable[Floats], y: Bools) -> Ints:
     """An order of the rows that depends on what they hold, and not on their units or their order in the file."""
     key = y * np.pi
-    for j, column in enumerate(values.T):
+    for j, column in enumerate(fields):
         low, high = np.fmin.reduce(column), np.fmax.reduce(column)
         if high > low:
             key += np.nan_to_num((column - low) / (high - low), nan=-1) * np.exp(np.sin(j + 1))

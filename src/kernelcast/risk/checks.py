@@ -102,7 +102,7 @@ def _giveaway(column: Column, x: Floats, y: Bools, outcome: str) -> str | None:
     return None
 
 
-def _settles(hits: Floats, sizes: Ints, y: Bools, purity: float) -> Bools:
+def _settles(hits: Floats | Ints, sizes: Ints, y: Bools, purity: float) -> Bools:
     """Whether a set of cases holds many of the positives, hardly anything else, and far more than the rest."""
     others = (y.sum() - hits + 0.5) / ((~y).sum() - (sizes - hits) + 0.5)
     odds_ratio = (hits + 0.5) / (sizes - hits + 0.5) / others

@@ -47,7 +47,7 @@ class Switches:
     """One centred switch for each common level of a category, or one for a number's being blank."""
 
     fields: tuple[int]
-    codes: Floats | None
+    codes: Ints | None
     shares: Floats
 
     @property

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from kernelcast.core.arrays import Bools, Floats
+from kernelcast.core.arrays import Bools, Floats, Ints
 from kernelcast.core.errors import InputError, option
 from kernelcast.risk.cases import Cases, Split, deal
 from kernelcast.risk.scorer import Scorer
@@ -24,6 +24,14 @@ class Holdout:
     splits: list[Split]
     judged: Bools
     words: str
+
+    @property
+    def folds(self) -> Ints:
+        """The split that holds each case out."""
+        folds = np.empty(len(self.judged), int)
+        for k, (_, held) in enumerate(self.splits):
+            folds[held] = k
+        return folds
 
     def widening(self, scorers: Sequence[Scorer], values: Floats) -> float:
         """How much more a measure varies than it would over independent cases.

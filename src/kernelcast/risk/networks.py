@@ -27,9 +27,8 @@ class Network:
     def gradient(self, u: Floats) -> Floats:
         """df/du = relevance (linear + 2 / width^2 sum_j weights_j hidden_j (centres_j - x)), for its inputs."""
         e, x = self.expansion, u[:, self.inputs] * self.relevance
-        pull = e.hidden(x)
-        pull *= (2 * e.weights / np.square(e.widths)).astype(pull.dtype)
-        slope = pull @ e.centres - pull.sum(axis=1, keepdims=True) * x
+        hidden, pull = e.hidden(x), (2 * e.weights / np.square(e.widths)).astype(e.centres.dtype)
+        slope = hidden @ (pull[:, None] * e.centres) - (hidden @ pull)[:, None] * x
         return self.relevance * (slope if e.linear is None else slope + e.linear)
 
     def scaled(self, factor: float, shift: float) -> "Network":

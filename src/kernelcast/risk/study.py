@@ -62,9 +62,8 @@ def study(frame: pd.DataFrame, settings: Settings, index: list[str], n_jobs: int
 
         scorers, both = _fit_all(settings, cases, holdout.splits, n_jobs)
         probability, scored_by = np.empty(len(frame)), np.zeros(len(frame), int)
-        probability[rows], probability[~known] = both[0], scorers[0].probability(values[~known], n_jobs)
-        for k, (_, held) in enumerate(holdout.splits, start=1):
-            scored_by[rows[held]] = k
+        probability[rows], scored_by[rows] = both[0], 1 + holdout.folds
+        probability[~known] = scorers[0].probability(values[~known], n_jobs)
         judged, both = rows[holdout.judged], both[:, holdout.judged]
         miss, alarm = (cost[judged] for cost in costs.of(frame))
         widening = holdout.widening(scorers[1:], cases.values)
@@ -96,7 +95,7 @@ def _past_cases(
     columns: tuple[Column, ...], values: Floats, known: Bools, y: Bools, ids: Ints
 ) -> tuple[Ints, Cases]:
     """The rows with an outcome, in an order that does not depend on the file's, and those rows as cases."""
-    order = np.argsort(content_order(values, y))[known].argsort()
+    order = content_order((field[known] for field in values.T), y[known])
     rows, ids = np.flatnonzero(known)[order], ids[order]
     owners, _ = pd.factorize(np.where(ids < 0, -1 - np.arange(len(ids)), ids))
     categorical = np.array([column.kind == "category" for column in columns])[field_columns(columns)]

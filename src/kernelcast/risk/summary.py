@@ -5,8 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from kernelcast.core.arrays import Bools, Floats
+from kernelcast.core.arrays import Bools, Floats, Ints
 from kernelcast.core.stored import stored
+
+Counts = Floats | Ints
 
 
 @stored("risk-performance")
@@ -38,7 +40,7 @@ def measure(
     area, error = auc(positives, negatives)
     return Performance(
         area,
-        *_interval(area, widening * error),
+        *_interval(area, widening * error, rarer=min(y.sum(), (~y).sum())),
         average_precision=_average_precision(positives, negatives),
         brier=float(np.mean((probability - y) ** 2)),
         accuracy=float(np.mean(flag == y)),
@@ -50,7 +52,7 @@ def measure(
     )
 
 
-def auc(positives: Floats, negatives: Floats) -> tuple[float, float]:
+def auc(positives: Counts, negatives: Counts) -> tuple[float, float]:
     """The AUC and DeLong's standard error, from the counts of each class at each score, lowest first."""
     p, q = positives.sum(), negatives.sum()
     if not p or not q:
@@ -65,15 +67,19 @@ def auc(positives: Floats, negatives: Floats) -> tuple[float, float]:
     return float(area), float(np.sqrt(variance))
 
 
-def _interval(area: float, error: float) -> tuple[float, float]:
-    """Symmetric in log odds, so that it stays between 0 and 1. Perfect ranking gives no estimate of error."""
-    if not 1e-12 < area < 1 - 1e-12:
-        return np.nan, np.nan
+def _interval(area: float, error: float, rarer: int) -> tuple[float, float]:
+    """Symmetric in log odds, so that it stays between 0 and 1.
+
+    A perfect ranking shows no error. It is bounded as a rate is by `rarer` successes in a row.
+    """
+    if min(area, 1 - area) < 1e-12:
+        bound = float(0.025 ** (1 / rarer))
+        return (bound, 1.0) if area > 0.5 else (0.0, 1 - bound)
     factor = np.exp(1.96 * error / (area * (1 - area)))
     return float(area / (area + (1 - area) * factor)), float(area / (area + (1 - area) / factor))
 
 
-def _average_precision(positives: Floats, negatives: Floats) -> float:
+def _average_precision(positives: Counts, negatives: Counts) -> float:
     if not positives.any():
         return np.nan
     precision = np.cumsum(positives[::-1]) / np.cumsum((positives + negatives)[::-1])

@@ -20,11 +20,11 @@ def tune_svm(search: str, z: Floats, cases: Cases, encoding: Encoding, rng: np.r
     rows, _ = thin(cases.y, _TUNED_ON, rng)
     y = cases.y[rows]
     space = SvcWorkspace(z[rows].astype(float), y, deal(y, cases.owners[rows], 3, rng), _balanced(y))
-    objective = held_out_loss(space, lambda actual, scores: 1 - auc(actual, scores))
+    objective = held_out_loss(space, lambda actual, scores: 1 - auc(actual.astype(int), scores))
     best = minimise(objective, space.space(), search, _BUDGET, rng=rng).best
 
     def train(z: Floats, y: Bools) -> Committee:
-        machine = fit_svc(z.astype(float), y, best["C"], best["gamma"], _balanced(y))
+        machine = fit_svc(z.astype(float), y.astype(int), best["C"], best["gamma"], _balanced(y))
         return Committee(None, (Network(np.arange(z.shape[1]), np.ones(z.shape[1]), machine.expansion),))
 
     return train
