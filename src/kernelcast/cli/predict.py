@@ -45,7 +45,17 @@ def predict(
             raise InputError(
                 f"{model} is a risk model, which takes the cases, --top and --out, but no planning options."
             )
-        score_cases(loaded, data, planning.out, top=top, sheet=sheet, rows=rows, decimal=decimal)
+        score_cases(
+            loaded,
+            data,
+            planning.out,
+            top=top,
+            sheet=sheet,
+            rows=rows,
+            decimal=decimal,
+            date_order=date_order,
+            jobs=jobs,
+        )
         return
     if top is not None:
         raise InputError(f"--top is for risk models, and {model} is a forecaster.")
