@@ -140,3 +140,11 @@ def test_keys_are_the_fewest_columns_that_tell_rows_apart():
     frame = pd.DataFrame({**columns, "units": np.arange(40)})
     assert find_keys(frame, "week") == ["store", "brand"]
     assert find_keys(frame[:5], "week") == []
+
+
+def test_a_joined_time_column_is_found_again_by_its_new_name():
+    frame = pd.DataFrame({"year": 2020, "month": [1, 2, 3], "v": [5.5, 6.5, 7.5]})
+    joined, name = find_time(frame, None)
+    assert find_time(frame, name)[0].equals(joined)
+    with pytest.raises(InputError, match="no time column 'period'"):
+        find_time(frame.drop(columns="month"), name)

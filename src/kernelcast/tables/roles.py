@@ -14,7 +14,7 @@ from kernelcast.tables.cells import as_text, distinct, is_missing, is_total, row
 from kernelcast.tables.frames import find_column, folded, matching_columns
 from kernelcast.tables.numbers import looks_numeric
 from kernelcast.tables.sniff import looks_like_periods
-from kernelcast.tables.split_dates import Parts, find_parts, join_parts, named_parts, part_called
+from kernelcast.tables.split_dates import JOINED, Parts, find_parts, join_parts, named_parts, part_called
 
 _TIME_WORDS = re.compile(
     r"(?:^|[^a-z])(?:t|time|timestamp|period|step|date|day|week|month|quarter|year|yr|fy|jahr|año|ano|année)s?"
@@ -35,6 +35,8 @@ def find_time(
     if name is None and matching_columns(frame, "ds"):
         name = "ds"
     free = [label for label in frame.columns if label not in taken]
+    if name == JOINED and not matching_columns(frame, name) and find_parts(frame, free, free):
+        name = None  # a fitted model knows a joined column by that name
     if isinstance(name, str) and "," in name and not matching_columns(frame, name):
         parts = named_parts(frame, [find_column(frame, part, "time") for part in name.split(",")])
     elif name is not None:

@@ -13,6 +13,8 @@ from kernelcast.tables.cells import cell, distinct, is_missing, sample
 from kernelcast.tables.frames import folded
 from kernelcast.tables.months import month_numbers
 
+JOINED = "period"  # the name of the column that the parts become
+
 # For each part: what its column is called, how its cells are written, and its greatest value.
 _PARTS = {
     "year": (
@@ -86,7 +88,7 @@ def join_parts(frame: pd.DataFrame, parts: Parts) -> tuple[pd.DataFrame, Hashabl
         _TEMPLATES[tuple(parts)].format(*date) for date in zip(*np.unravel_index(keys, shape), strict=True)
     ]
     joined = frame.drop(columns=list(parts.values()))
-    name = "period" if "period" not in joined.columns else "-".join(map(str, parts.values()))
+    name = JOINED if JOINED not in joined.columns else "-".join(map(str, parts.values()))
     joined.insert(0, name, pd.Index(text).take(codes))
     note(f"The columns {listing(parts.values())} were joined into one time column, {name!r}.")
     return joined, name
