@@ -25,7 +25,7 @@ def races(setup: Setup) -> Iterator[Race]:
             partial(forecast, folder, "--report", "report.html"),
             "the same with no report",
             partial(forecast, folder),
-            target=1 / 1.2,
+            target=None if setup.quick else 1 / 1.2,
             check=lambda *_: f"the report is {(folder / 'report.html').stat().st_size / 1000:,.0f} kB",
         )
 

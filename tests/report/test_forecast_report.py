@@ -49,7 +49,7 @@ def test_the_track_record_is_that_of_the_trials(page, sales):
     )
     text = page(plan).text
     assert "This method beat the naive forecast." in text
-    assert f"by {percent(ours)} on average; repeating the last season missed by {percent(naive)}." in text
+    assert f"by {percent(ours)} on average; repeating the last 12 months missed by {percent(naive)}." in text
 
 
 @pytest.mark.parametrize("model", ["naive", "seasonal-naive"])

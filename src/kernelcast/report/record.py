@@ -60,7 +60,7 @@ def verdict(subject: Subject, named: bool = False) -> Verdict:
         else amount(errors.sum() / record.points.sum())
         for errors in (record.ours, record.naive)
     )
-    repeated = "the last value" if scope.season == 1 else "the last season"
+    repeated = "the last value" if scope.season == 1 else f"the last {counted(scope.season, scope.noun)}"
     evidence = (
         f"Tried from {counted(record.origins, 'earlier starting point')}, it missed each {scope.noun}'s "
         f"{'total' if subject.count > 1 else 'figure'} by {ours} on average; repeating {repeated} missed by {naive}."

@@ -134,7 +134,7 @@ def against_actuals(
 
     def draw(axes: Axes) -> list[Key]:
         positions = actual[0]
-        style: dict[str, Any] = {"linewidth": 1.1} if len(positions) > 80 else {}
+        style: dict[str, Any] = {"linewidth": 1.1} if len(positions) > (72 if wide else 36) else {}
         for key, runs in reversed(list(forecasts.items())):
             x, y = (
                 np.concatenate([np.append(part, np.nan) for part in parts])
