@@ -134,7 +134,10 @@ def _advance(
             for k in range(n):
                 change[k] = -b[k]
             # A Newton step is taken once the pair steps since the last have cost as much as it will.
-            if free <= _MOST_NEWTON_ROWS and since_newton * (n + _STEP_OVERHEAD) > free**2 * (free + 100) / 6:
+            if (
+                free <= _MOST_NEWTON_ROWS
+                and since_newton * (n + _STEP_OVERHEAD) > free**2 * (free + 100) / 10
+            ):
                 _newton(gram, g[p], bias[p], b, lo[p], hi[p], eps)
                 since_newton = 0
             else:

@@ -11,9 +11,11 @@ from kernelcast.core.notes import note
 from kernelcast.core.stored import stored
 from kernelcast.core.threads import blocks, thread_map
 from kernelcast.solvers import least_squares, smo, working_set
+from kernelcast.solvers.gram import Distances, HeldRows
 from kernelcast.solvers.ridge import weighted_gram
 
 TOLERANCE = 1e-3
+_SHARED_ROWS = 3000
 
 
 @stored("machine")
@@ -62,11 +64,17 @@ def fit_svc(
     """Classification of labels 0 to k - 1, one class against one."""
     kept, bounds = _weighted_rows(len(x), C, weights)
     signs = pair_signs(labels[kept], int(labels.max()) + 1)
+    # Each class is in several pairs, which share one Gram matrix if it is small.
+    shared = len(signs) > 1 and len(kept) <= min(_SHARED_ROWS, (memory_budget() / 24) ** 0.5)
+    held = HeldRows(Distances(x[kept], n_jobs).gram(gamma)) if shared else None
 
     def fit_pair(sign: Floats) -> smo.Solution:
-        y, reach = sign[sign != 0], (sign * bounds)[sign != 0]
-        lo, hi, cap = np.minimum(reach, 0), np.maximum(reach, 0), max_steps or smo.step_cap(len(y))
-        return working_set.solve(x[kept[sign != 0]], gamma, y, lo, hi, 0.0, tol, cap, n_jobs)
+        rows = np.flatnonzero(sign)
+        y, reach, cap = sign[rows], sign[rows] * bounds[rows], max_steps or smo.step_cap(len(rows))
+        lo, hi = np.minimum(reach, 0), np.maximum(reach, 0)
+        if held:
+            return smo.solve(held.block(rows), y[None], lo[None], hi[None], 0.0, tol, cap)
+        return working_set.solve(x[kept[rows]], gamma, y, lo, hi, 0.0, tol, cap, n_jobs)
 
     return _machine(x, gamma, [kept[sign != 0] for sign in signs], [fit_pair(sign) for sign in signs])
 
