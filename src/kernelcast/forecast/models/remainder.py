@@ -39,7 +39,8 @@ class Remainder:
 def remainder(panel: Panel, future: Floats) -> Remainder:
     """Drivers multiply a positive series and trends are straight, unless the other form fits clearly better."""
     panel = panel.take(np.arange(len(panel)), most=max(_MEMORY, 3 * max(panel.seasons, default=1)))
-    multiplies, ahead = np.zeros(len(panel), bool), np.zeros(future.shape[:2])
+    multiplies: Bools = np.zeros(len(panel), bool)
+    ahead: Floats = np.zeros(future.shape[:2])
     if panel.columns:
         panel, ahead, multiplies = _net_of_drivers(panel, future)
     seasons = adjust(panel, future.shape[1], tamed(panel))

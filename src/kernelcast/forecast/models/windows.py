@@ -63,7 +63,7 @@ class Windowed:
         scaled = (_levels if self.levels else _growth)(panel, future)
         window = scaled.windows(scaled.panel.offsets[1:] - 1, len(self.reading))
         path = np.empty(future.shape[:2])
-        for step in range(path.shape[1]):
+        for step in range(future.shape[1]):
             path[:, step] = 0 if self.levels else window[:, 0]
             if self.regressor is not None:
                 inputs = np.hstack([window @ self.reading, scaled.future[:, step]])
@@ -105,7 +105,7 @@ def _input_ranges(x: Floats, from_window: int) -> tuple[Floats, Floats, Floats]:
     spread = np.clip(x, low, high).std(axis=0)
     scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > _GRID)
     for block, weight in zip(np.split(scale, [from_window]), (1, _DRIVER_WEIGHT), strict=True):
-        block *= weight / np.sqrt(max(1, np.count_nonzero(block)))
+        block *= weight / np.sqrt(np.count_nonzero(block) or 1)
     return low, high, scale
 
 
