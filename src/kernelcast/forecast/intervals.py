@@ -2,7 +2,7 @@
 
     error = spread * factors[step] * Q(Phi(g))
 
-Q is the quantile function of the standardised errors, pooled over series and steps, and g is Gaussian: across
+Q is the quantile function of the standardised errors, symmetric and pooled over series and steps, and g is Gaussian: across
 steps a sum of a random walk, a level and noise, and across series partly shared.
 """
 
@@ -34,13 +34,13 @@ class Errors:
         return self._draws(ndtri(probability))
 
     def draw(self, rng: np.random.Generator, count: int, series: int) -> Floats:
-        """(2, path, series, step): standardised errors, and the same draws as unit exponentials."""
+        """(3, path, series, step): each draw as a standardised error, as g^2, and as a unit exponential."""
         g = np.sqrt(1 - self.shared) * self._scores(rng, (count, series))
         g += np.sqrt(self.shared) * self._scores(rng, (count, 1))
         return self._draws(g)
 
     def _draws(self, g: Floats) -> Floats:
-        return np.stack([np.interp(g, _SCORES, self.quantiles), -log_ndtr(-g)])
+        return np.stack([np.interp(g, _SCORES, self.quantiles), g * g, -log_ndtr(-g)])
 
     def _scores(self, rng: np.random.Generator, shape: tuple[int, int]) -> Floats:
         steps = len(self.factors)
@@ -77,7 +77,8 @@ def calibrate(errors: Floats, spread: Floats) -> Errors:
 def _factors(z: Floats) -> Floats:
     """Each step's mean size of error, drawn towards a power law as far as its errors are few."""
     size = np.abs(z)
-    size = np.minimum(size, 2 * np.nanquantile(size, 0.98))
+    if (missed := size[size > 0]).size:
+        size = np.minimum(size, min(np.quantile(missed, [0.98, 0.8]) * [2, 8]))
     means, counts = _step_means(size)
     steps = np.arange(1.0, len(means) + 1)
     law = steps ** _slope(means, counts, prior=0.0)
@@ -108,12 +109,10 @@ def _usual(count: float) -> Floats:
 def _quantiles(u: Floats, count: float) -> Floats:
     """The errors' own quantiles where they are many, and the usual ones where they are few.
 
-    A few origins share their luck, so a bias widens the band but does not move it, and skew counts for half.
+    A few origins share their luck, so a bias in them widens the band but does not move it.
     """
-    own, mirrored = np.quantile(u, ndtr(_SCORES)), np.quantile(np.concatenate([u, -u]), ndtr(_SCORES))
-    skew = (own + own[::-1]) / 2 - np.median(u)
-    trust = count / (count + 100)
-    return np.sort(trust * _HANDICAP * (mirrored + skew / 2) + (1 - trust) * _usual(count))
+    own, trust = np.quantile(np.concatenate([u, -u]), ndtr(_SCORES)), count / (count + 100)
+    return trust * _HANDICAP * own + (1 - trust) * _usual(count)
 
 
 def _dependence(u: Floats) -> tuple[float, float, float]:
@@ -136,5 +135,5 @@ def _dependence(u: Floats) -> tuple[float, float, float]:
     misfit = np.square(walk[:, None] * walked + level[:, None] - r) @ pairs + 2 * (
         (walk - 0.6) ** 2 + level**2
     )
-    best = np.argmin(np.where(walk + level <= 1, misfit, np.inf))
+    best = np.argmin(np.where((walk + level <= 1) & (walk + level > 0), misfit, np.inf))
     return float(walk[best]), float(level[best]), float(np.clip(shared, 0, 0.95))

@@ -33,11 +33,13 @@ class Outlook:
     def paths(self, draws: Floats) -> Floats:
         """Values of (path, series, step) for `draws` of `Errors.draw`.
 
+        The term in g^2 skews each value so that it keeps its median and gains its mean (Cornish and Fisher).
         A value that cannot be negative, and whose errors are as large as itself, is not spread about its median.
         It is zero, or with chance p exponential, with the forecast's mean and deviation: p = 2 / (1 + (sd / mean)^2).
         """
-        standardised, exponential = draws
-        values = np.maximum(self.median + self.scale * standardised, self.floor)
+        standardised, squared, exponential = draws
+        skew = np.clip(self.mean - self.median, -self.scale / 4, self.scale / 4)
+        values = np.maximum(self.median + self.scale * standardised + skew * squared, self.floor)
         deviation = self.errors.deviation * self.scale
         lumpy = (self.floor == 0) & (deviation > np.abs(self.mean))
         if not lumpy.any():

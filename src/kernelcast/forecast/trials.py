@@ -31,15 +31,20 @@ class Trials:
 
 
 def choose_backs(grid: Grid, horizon: int) -> Ints:
-    """Few origins for a large panel and many for a small one, over no more than the last half of the history."""
+    """Few origins for a large panel and many for a small one, over no more than the last half of the history.
+
+    They are as late as they can be, since the model that is tried sees nothing after the first.
+    """
     panel, live = grid.panel, ~grid.ended
     lengths = panel.lengths[live] if live.any() else panel.lengths
     count = int(np.clip(min(600 // len(lengths), 200_000 // lengths.sum()), 4, 24))
-    reach = horizon + max(count - 1, min(count * horizon // 4, 12 * horizon))
+    reach = max(horizon + max(count - 10, 0) * horizon // 3, count)
     reach = min(reach, int(np.median(lengths)) // 2, int(lengths.max()) - LEAST_ROWS)
+    if (spare := int(np.median(lengths)) - 2 * panel.season) >= -panel.season // 2:
+        reach = min(reach, max(spare, 3))  # a model that can see the season is tried where it still can
     if reach < 1:
         return np.empty(0, int)
-    nearest = horizon if reach >= horizon + count - 1 else 1
+    nearest = max(1, min(horizon, reach) // 4)
     return np.unique(np.linspace(reach, nearest, count).round().astype(int))[::-1].copy()
 
 

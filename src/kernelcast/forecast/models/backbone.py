@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernelcast.core.arrays import Floats
-from kernelcast.forecast.models.blend import TINY, Blend, blend, root, square
+from kernelcast.forecast.models.blend import TINY, Blend, blend, root
 from kernelcast.forecast.models.intermittent import demand
 from kernelcast.forecast.models.outliers import recurring, tamed
 from kernelcast.forecast.models.smoothing import slopes
@@ -142,10 +142,13 @@ class _View:
     def omens(self, path: Floats, unit: Floats, members: Floats) -> tuple[Floats, Floats]:
         """The omens, and the power of each in the first guess at the spread."""
         in_phase = cycles(self.panel, self.misses, self.panel.season, 4, self.horizon).mean(axis=0)
+        # A season from few cycles has been fitted to some of the noise, so past errors look too small.
+        fitted = (self.mix.adjusted.strength * self.panel.season / self.panel.lengths)[:, None]
         omens = [
             (0.0, np.ones((1, 1))),
             (0.1, self._log(self.lately)),
             (0.0, self._log(self.usually)),
+            (0.8, fitted),
             (0.05, self._log(self.mix.change)),
             (0.1, self._log(in_phase)),
             (0.1, self._log(np.abs(self.cycles - self.typical).mean(axis=0))),

@@ -17,9 +17,11 @@ from kernelcast.forecast.models.backbone import Backbone, backbone
 from kernelcast.forecast.models.blend import root, square
 from kernelcast.forecast.models.intermittent import Credibility, Demand
 from kernelcast.forecast.models.outliers import tamed
+from kernelcast.forecast.models.seasonal import rows_to_see
 from kernelcast.forecast.panel import Panel
 from kernelcast.training.correction import Correction, Corrector
 
+_FEWEST_ROWS = 4  # of a series that is forecast
 _LEAST_ROWS = 5  # of a series that teaches the network or is corrected by it
 _MOST_SERIES = 20_000  # that origins are drawn from
 _BLOCK = 100_000  # the work, in rows, that one thread takes at a time
@@ -74,7 +76,7 @@ class Pooled:
         spread = np.abs(base.size) * spread * (2 * np.abs(path) + spread)
         mean += base.sparse * (sales.mean[:, None] - mean)
         spread += base.sparse * (sales.spread[:, None] - spread)
-        spread[panel.lengths < 3] = np.nan
+        mean[panel.lengths < _FEWEST_ROWS] = np.nan
         return mean, base.size * square(path), spread
 
 
@@ -144,7 +146,8 @@ def _origins(panel: Panel, horizon: int, rng: np.random.Generator) -> tuple[Ints
     """
     lengths = panel.lengths[panel.owners]
     backs = (panel.offsets[1:] - 1)[panel.owners] - np.arange(len(panel.values))
-    least = np.maximum(np.minimum(2 * panel.season, lengths // 2), np.maximum(lengths // 4, _LEAST_ROWS))
+    seasonal = rows_to_see(panel.season)  # before it, a longer series was forecast in another way
+    least = np.maximum(np.where(lengths >= seasonal, seasonal, 0), np.maximum(lengths // 4, _LEAST_ROWS))
     rows = np.flatnonzero((backs > 0) & (lengths - backs >= least) & ~np.isnan(panel.values))
     if not len(rows):
         return rows, rows, 1.0

@@ -27,11 +27,16 @@ class Adjusted:
         return np.where(self.ratio[:, None], forecast * self.ahead, forecast + self.ahead)
 
 
+def rows_to_see(season: int) -> int:
+    """The length from which a series shows a season: a cycle and a half."""
+    return season + max(season // 2, 4)
+
+
 def adjust(panel: Panel, horizon: int, values: Floats | None = None, additive: bool = False) -> Adjusted:
     """Take each of the panel's seasons in turn out of `values`, by default the panel's own.
 
     Seasons multiply where a series is positive, unless `additive`. One that has not been seen one and a half
-    times is left in.
+    times is left in, or twice if the series is mostly zero.
     """
     y = np.array(panel.filled if values is None else values, dtype=np.float64)
     ratio = (np.minimum.reduceat(y, panel.offsets[:-1]) > 0) & (not additive)
@@ -41,7 +46,7 @@ def adjust(panel: Panel, horizon: int, values: Floats | None = None, additive: b
     # A short season is let change only once the long ones are out, or it would follow them.
     passes = [(m, _STEADY) for m in panel.seasons[:-1]] + [(m, _DISCOUNTS) for m in reversed(panel.seasons)]
     for season, discounts in passes:
-        _remove(y, panel.offsets, ratio, season, discounts, past, ahead, strength)
+        _remove(y, panel.offsets, ratio, season, rows_to_see(season), discounts, past, ahead, strength)
     return Adjusted(y, past, ahead, ratio, strength)
 
 
@@ -51,6 +56,7 @@ def _remove(
     offsets: Ints,
     ratio: Bools,
     m: int,
+    least: int,
     discounts: Floats,
     past: Floats,
     ahead: Floats,
@@ -59,7 +65,10 @@ def _remove(
     """Move the season of length m from y into `past` and `ahead`."""
     for i in range(len(ratio)):
         first, n = offsets[i], offsets[i + 1] - offsets[i]
-        if n < m + max(m // 2, 4):
+        zeros = 0
+        for t in range(n):
+            zeros += y[first + t] == 0
+        if n < (max(least, 2 * m) if 2 * zeros > n else least):
             continue
         d = _detrended(y[first : first + n], m, ratio[i])
         index, share = _indices(d, m, _discount(d, m, discounts))
