@@ -86,6 +86,7 @@ def test_a_past_measure_is_taken_out_and_put_back(taxes):
     rise = pd.DataFrame([{"year": 2015, "name": "rate rise", "percent": 25, "kind": "permanent"}])
     plan = kc.Forecaster(3, target="tax").fit(taxes, measures=rise).plan()
     assert_allclose(plan.table["forecast"], taxes["base"][-3:] / 4, rtol=0.015)
+    assert_allclose(plan.bridge()["measures"], 0, atol=1e-9)
     row = plan.elasticities().iloc[0]
     assert row["elasticity-lo-95"] < 1 < row["elasticity-hi-95"] < 1.05 < row["buoyancy"]
 

@@ -3,7 +3,7 @@
 Any model can be explained, as only its forecasts are read. The trend and the season are those of its forecast
 with every driver held at its last value. A driver's part is the mean of two changes: from that baseline when it
 alone moves, and to the real forecast when it moves last. The remainder is what was unusual in the last actual,
-and the interplay of the drivers.
+and the interplay of the drivers. Measures count only as far as they differ from those in force at the last actual.
 """
 
 import numpy as np
@@ -49,15 +49,19 @@ def bridge(run: Run, block: Block, scenario: str, series: Ints) -> dict[str, Flo
     lasts[sight.live] -= sight.lags
     factor, amount = (effect[series] for effect in effects_at(history, run.measures, lasts[:, None]))
     net = panel.values[panel.offsets[1:] - 1 - sight.lags[rows], None]
-    parts: dict[str, Floats] = {"last_actual": np.broadcast_to(net * factor + amount, base.shape)}
-    parts["trend"], parts["season"] = _trend_and_season(run, panel, held, base, net, sight.lags[rows])
+    trend, season = _trend_and_season(run, panel, held, base, net, sight.lags[rows])
+    parts = {
+        "last_actual": np.broadcast_to(net * factor + amount, base.shape),
+        "trend": factor * trend,
+        "season": factor * season,
+    }
     names = np.array([column.name for column in panel.columns])
     for name in dict.fromkeys(names.tolist()):
         own = names == name
         change = point(np.where(own, future, held)) - base + full - point(np.where(own, held, future))
-        parts[f"driver_{name}" if name in _PARTS else name] = change / 2
+        parts[f"driver_{name}" if name in _PARTS else name] = factor * change / 2
     forecast = block.outlooks[scenario].point[series]
-    parts["measures"] = forecast - run.foreseen[scenario].outlook.point[series] - (parts["last_actual"] - net)
+    parts["measures"] = forecast - (run.foreseen[scenario].outlook.point[series] * factor + amount)
     parts["remainder"] = forecast - sum(parts.values())
     return {
         name: np.where(place[:, None] >= 0, part, np.nan)
