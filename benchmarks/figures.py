@@ -15,7 +15,10 @@ Lines = Mapping[str, tuple[ArrayLike, ArrayLike]]
 def draw(
     setup: Setup, name: str, charts: Mapping[str, Lines], x: str, y: str, **axes_settings: object
 ) -> None:
-    """Titled charts side by side, under one legend, as docs/figures/NAME.svg. A quick run draws in out/."""
+    """Titled charts side by side, under one legend, as docs/figures/NAME.svg.
+
+    A quick run draws in out/, and so does a chart of actual values, as the data is not ours to ship.
+    """
     figure = Figure(figsize=(max(7, 2.9 * len(charts)), 3.4), layout="constrained")
     row = figure.subplots(1, len(charts), squeeze=False)[0]
     for axes, (title, lines) in zip(row, charts.items(), strict=True):
@@ -25,7 +28,10 @@ def draw(
         axes.spines[["top", "right"]].set_visible(False)
     row[0].set_ylabel(y)
     figure.legend(*row[0].get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False)
-    folder = Path("out" if setup.quick else "docs") / "figures"
+    folder = (
+        Path("out" if setup.quick or any("actual" in lines for lines in charts.values()) else "docs")
+        / "figures"
+    )
     folder.mkdir(parents=True, exist_ok=True)
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": name}):
         figure.savefig(folder / f"{name}.svg", metadata={"Date": None, "Creator": None})
