@@ -177,6 +177,10 @@ LAYOUTS = {
         "x,43739,43770,43800,43831\nA,..,1.5,2,3\nB,..,4,5,6\n",
         two("A", "B", MONTHS),
     ),
+    "across, under Estimate": (
+        ",Actual,,,Estimate,\nx,2019,2020,2021,2022,2023\nA,1.5,2,3,9,9\n",
+        one("A", YEARS),
+    ),
     "across, one series": ("2019,2020,2021\n1.5,2,3\n", one("value", YEARS)),
     "across, with estimates": (
         "x,2019,2020,2021,2022 forecast\nA,1.5,2,3,9\nB,4,5,6,9\n",

@@ -21,6 +21,7 @@ from kernelcast.tables.frames import folded
 from kernelcast.tables.split_dates import part_called
 
 _CODES = re.compile(r"\b(?:id|code|no|nr|account|konto|store|shop|item|sku|product)\b")
+_PART_COUNTS = (4, 5, 6, 12, 13, 14, 15)  # quarters or months, and perhaps some totals
 _PREFIXED = r"^[XY]((?:19|20)\d\d)$"  # by programs whose names cannot start with a digit
 
 
@@ -158,7 +159,15 @@ def _history(across: Across, grid: Grid) -> Across:
             f"The header mixes kinds of period. Its {timeline.RANK_NAMES[chosen]} are read, and not its {others}.",
             warning=True,
         )
-    estimated = timeline.estimated(across.periods) & keep
+    estimated = timeline.estimated(across.periods)
+    if len(across.periods.unique()) == len(keep):
+        for labels in _groups(across):
+            named = [
+                f"{period} {label}" for period, label in zip(across.periods.to_pylist(), labels, strict=True)
+            ]
+            estimated = estimated | timeline.estimated(pa.array(named, TEXT))
+            note(f"The periods under {listing(filter(None, dict.fromkeys(labels)))} are read as one run.")
+    estimated = estimated & keep
     if 0 < estimated.sum() < keep.sum():
         note(
             f"Left out as estimates, not history: {listing(across.periods.filter(estimated).to_pylist())}.",
@@ -230,10 +239,7 @@ def _side(table: Table, count: int, across: Across) -> tuple[Table, int | None]:
     if timeline.ranks(across.periods).max() < HALF:
         for j in range(count):
             cells = table.grid.columns[j]
-            if (
-                len(cells.unique()) in (4, 5, 6, 12, 13, 14, 15)
-                and ((rank := _parts_down(table, j)[0]) > 0).mean() >= 0.6
-            ):
+            if len(cells.unique()) in _PART_COUNTS and ((rank := _parts_down(table, j)[0]) > 0).mean() >= 0.6:
                 return table.without(rank == 0, "as no month or quarter"), j
     return table, None
 
@@ -244,15 +250,19 @@ def _parts_down(table: Table, j: int) -> tuple[Ints, Ints]:
     return _parts(cells) if part_called(table.names[j]) in ("month", "quarter") else timeline.parts(cells)
 
 
+def _groups(across: Across) -> Rows:
+    """The header's other rows that tell the periods' columns apart, with a label for each column."""
+    rows = [timeline.carried(pa.array(row, TEXT)).take(across.columns).to_pylist() for row in across.others]
+    return [row for row in rows if len(set(row)) > 1]
+
+
 def _measures(across: Across) -> tuple[list[str], Ints, pa.Array]:
     """The names of the values, the column of each for each period (-1 if none), and the periods."""
     coded = across.periods.dictionary_encode()
     places = coded.indices.to_numpy()
     if len(coded.dictionary) == len(places):
         return ["value"], np.arange(len(places))[None], across.periods
-    rows = [timeline.carried(pa.array(row, TEXT)).take(across.columns).to_pylist() for row in across.others]
-    rows = [row for row in rows if len(set(row)) > 1]
-    names = [" / ".join(filter(None, labels)) for labels in zip(*rows, strict=True)]
+    names = [" / ".join(filter(None, labels)) for labels in zip(*_groups(across), strict=True)]
     if len(set(zip(names, places, strict=False))) < len(places):
         twice = coded.dictionary[int(np.bincount(places).argmax())].as_py()
         raise InputError(f"The period {twice!r} heads more than one column. Remove or relabel all but one.")
