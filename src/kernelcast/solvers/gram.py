@@ -28,7 +28,7 @@ class _Points:
         self._x = x / self._unit
         self._norms = np.einsum("ij,ij->i", self._x, self._x)
 
-    def squares(self, rows: Ints | slice, columns: slice) -> Floats:
+    def squares(self, rows: Ints | slice, columns: Ints | slice) -> Floats:
         dots = self._x[rows] @ self._x[columns].T
         out = np.empty(dots.shape, np.float32)
         _squares(dots, self._norms[rows], self._norms[columns], out)
@@ -59,6 +59,29 @@ class Distances:
     def gram(self, gamma: float) -> Floats:
         """exp(-gamma d^2)."""
         return self._points.gaussian(self._d2, gamma)
+
+
+class GroupBlocks:
+    """The Gram matrix of any two groups of rows. Each group's own block is computed once."""
+
+    def __init__(self, x: Floats, groups: list[Ints], gamma: float) -> None:
+        self._points, self._groups, self._gamma = _Points(x), groups, gamma
+        self._own = [self._block(group, group) for group in range(len(groups))]
+        for block in self._own:
+            np.fill_diagonal(block, 1)
+
+    def pair(self, first: int, second: int) -> Floats:
+        """K for the first group's rows and then the second's."""
+        across, split = self._block(first, second), len(self._groups[first])
+        out = np.empty((sum(across.shape),) * 2, np.float32)
+        out[:split, :split], out[:split, split:] = self._own[first], across
+        out[split:, :split], out[split:, split:] = across.T, self._own[second]
+        return out
+
+    def _block(self, first: int, second: int) -> Floats:
+        return self._points.gaussian(
+            self._points.squares(self._groups[first], self._groups[second]), self._gamma
+        )
 
 
 class HeldRows:

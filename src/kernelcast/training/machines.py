@@ -11,11 +11,11 @@ from kernelcast.core.notes import note
 from kernelcast.core.stored import stored
 from kernelcast.core.threads import blocks, thread_map
 from kernelcast.solvers import least_squares, smo, working_set
-from kernelcast.solvers.gram import Distances, HeldRows
+from kernelcast.solvers.gram import GroupBlocks
 from kernelcast.solvers.ridge import weighted_gram
 
 TOLERANCE = 1e-3
-_SHARED_ROWS = 3000
+_SHARED_ROWS = 1500  # of a pair of classes
 
 
 @stored("machine")
@@ -63,20 +63,23 @@ def fit_svc(
 ) -> Machine:
     """Classification of labels 0 to k - 1, one class against one."""
     kept, bounds = _weighted_rows(len(x), C, weights)
-    signs = pair_signs(labels[kept], int(labels.max()) + 1)
-    # Each class is in several pairs, which share one Gram matrix if it is small.
-    shared = len(signs) > 1 and len(kept) <= min(_SHARED_ROWS, (memory_budget() / 24) ** 0.5)
-    held = HeldRows(Distances(x[kept], n_jobs).gram(gamma)) if shared else None
+    groups = [np.flatnonzero(labels[kept] == label) for label in range(int(labels.max()) + 1)]
+    pairs = class_pairs(len(groups))
+    members = [np.concatenate([groups[first], groups[second]]) for first, second in pairs]
+    # Each class is in several pairs, which share its block of the Gram matrix if the blocks are small.
+    small = max(map(len, members)) <= _SHARED_ROWS and 4 * len(kept) * _SHARED_ROWS <= memory_budget()
+    shared = GroupBlocks(x[kept], groups, gamma) if small and len(pairs) > 1 else None
 
-    def fit_pair(sign: Floats) -> smo.Solution:
-        rows = np.flatnonzero(sign)
-        y, reach, cap = sign[rows], sign[rows] * bounds[rows], max_steps or smo.step_cap(len(rows))
-        lo, hi = np.minimum(reach, 0), np.maximum(reach, 0)
-        if held:
-            return smo.solve(held.block(rows), y[None], lo[None], hi[None], 0.0, tol, cap)
+    def fit_pair(pair: Ints, rows: Ints) -> smo.Solution:
+        y, cap = np.where(labels[kept[rows]] == pair[1], 1.0, -1.0), max_steps or smo.step_cap(len(rows))
+        lo, hi = np.minimum(y * bounds[rows], 0), np.maximum(y * bounds[rows], 0)
+        if shared:
+            return smo.solve(shared.pair(*pair), y[None], lo[None], hi[None], 0.0, tol, cap)
         return working_set.solve(x[kept[rows]], gamma, y, lo, hi, 0.0, tol, cap, n_jobs)
 
-    return _machine(x, gamma, [kept[sign != 0] for sign in signs], [fit_pair(sign) for sign in signs])
+    if not shared:
+        members = [np.sort(rows) for rows in members]
+    return _machine(x, gamma, [kept[rows] for rows in members], list(map(fit_pair, pairs, members)))
 
 
 def fit_lssvr(
