@@ -2,8 +2,8 @@
 
     error = spread * factors[step] * Q(Phi(g))
 
-Q is the quantile function of the standardised errors, symmetric and pooled over series and steps, and g is Gaussian: across
-steps a sum of a random walk, a level and noise, and across series partly shared.
+Q is the quantile function of the standardised errors, symmetric and pooled over series and steps.
+g is Gaussian: across steps a sum of a random walk, a level and noise, and across series partly shared.
 """
 
 import numpy as np
@@ -21,6 +21,8 @@ _FARTHEST = 30.0  # standardised error
 
 @stored("errors")
 class Errors:
+    """The terms of the module's formula."""
+
     factors: Floats  # by step
     quantiles: Floats  # at _SCORES
     deviation: float  # the standardised errors' root mean square
@@ -65,8 +67,7 @@ def calibrate(errors: Floats, spread: Floats) -> Errors:
     power = _slope(*_step_means(growth), prior=0.5)
     # Steps of one origin are partly one observation.
     count = known.any(axis=-1).sum() * (known.sum() / known.any(axis=-1).sum()) ** (1 - walk - level)
-    # A few errors may be small or large by luck, so the model's own spread keeps a say.
-    factors = factors * np.clip((factors.mean() + 1e-300) ** (-15 / (count + 15)), 0.85, 1.6)
+    factors = factors * _tempering(float(factors.mean()), count)
     deviation = float(
         np.sqrt((count * np.minimum(np.square(u[known]), 100).mean() + 10 * _GAUSSIAN**2) / (count + 10))
     )
@@ -86,6 +87,13 @@ def _factors(z: Floats) -> Floats:
     return (counts * means + 100 * law) / (counts + 100)
 
 
+def _tempering(factor: float, count: float) -> float:
+    """Draws a factor from `count` errors towards 1, the model's own guess: a small one harder, as it may be luck."""
+    if factor > 1:
+        return factor ** (-4 / (count + 4))
+    return min((factor + 1e-300) ** (-15 / (count + 15)), 1.6)
+
+
 def _step_means(values: Floats) -> tuple[Floats, Floats]:
     counts = (~np.isnan(values)).sum(axis=(0, 1))
     return np.nansum(values, axis=(0, 1)) / np.maximum(counts, 1), counts
@@ -98,7 +106,7 @@ def _slope(means: Floats, counts: Floats, prior: float) -> float:
         return prior
     x, y, weights = np.log(np.flatnonzero(use) + 1.0), np.log(means[use]), counts[use]
     x = x - np.average(x, weights=weights)
-    return float((weights @ (x * y) + 3 * prior) / (weights @ (x * x) + 3))
+    return float((weights @ (x * y) + 20 * prior) / (weights @ (x * x) + 20))
 
 
 def _usual(count: float) -> Floats:

@@ -40,7 +40,8 @@ class Outlook:
         standardised, squared, exponential = draws
         skew = np.clip(self.mean - self.median, -self.scale / 4, self.scale / 4)
         values = np.maximum(self.median + self.scale * standardised + skew * squared, self.floor)
-        deviation = self.errors.deviation * self.scale
+        square = np.square(self.errors.deviation * self.scale)  # of the error about the median
+        deviation = np.sqrt(np.maximum(square - np.square(self.mean - self.median), square / 2))
         lumpy = (self.floor == 0) & (deviation > np.abs(self.mean))
         if not lumpy.any():
             return values

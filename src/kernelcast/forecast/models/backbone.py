@@ -42,10 +42,8 @@ class Backbone:
 def backbone(panel: Panel, horizon: int) -> Backbone:
     """Of each series without its wild periods. One that is zero often, and in no season, is taken as intermittent."""
     y, offsets = tamed(panel), panel.offsets
-    size = (
-        np.copysign(np.add.reduceat(np.abs(y), offsets[:-1]), np.add.reduceat(y, offsets[:-1]))
-        / panel.lengths
-    )
+    size = np.add.reduceat(np.abs(y), offsets[:-1]) / panel.lengths
+    size = np.copysign(size, np.add.reduceat(y, offsets[:-1]))
     divisor = np.where(size == 0, 1, size)
     wild = recurring(panel.filled - y, offsets) / divisor
     y /= np.repeat(divisor, panel.lengths)

@@ -43,6 +43,7 @@ class Blend:
 
     @property
     def path(self) -> Floats:
+        """(series, step): the members' weighted mean."""
         return np.einsum("im,imh->ih", self.weights, self.members)
 
 

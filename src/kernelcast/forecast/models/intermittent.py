@@ -100,6 +100,7 @@ class Credibility:
         return cls(max(1 + float(own), 0.0), max(float(common), 0.0), usual)
 
     def apply(self, found: Demand) -> Demand:
+        """The same sizes of sale, at the chances that give the corrected means."""
         mean = self.own * found.mean + self.common * np.clip(found.size, 0, self.usual)
         chance = np.divide(mean, found.size, out=np.zeros_like(mean), where=found.size != 0)
         return Demand(np.minimum(chance, 1), mean)

@@ -99,12 +99,13 @@ def _doubt(ratio: float) -> float:
 
 @jit
 def _surprise(step: Floats, t: int, m: int) -> float:
-    """How far step t lies outside the two nearest steps of its phase. One that does not exist counts as zero."""
+    """How far step t lies outside the two nearest steps of its phase, give or take a tenth. A missing one is zero."""
     n = len(step)
     a = t - m if t - m > 0 else t + 2 * m
     b = t + m if t + m < n else t - 2 * m
     one, other = step[a] if a < n else 0.0, step[b] if b > 0 else 0.0
-    return step[t] - min(max(step[t], min(one, other)), max(one, other))
+    low, high = min(one, other), max(one, other)
+    return step[t] - min(max(step[t], low - abs(low) / 10), high + abs(high) / 10)
 
 
 @jit

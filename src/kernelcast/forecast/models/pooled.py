@@ -27,7 +27,6 @@ _MOST_SERIES = 20_000  # that origins are drawn from
 _BLOCK = 100_000  # the work, in rows, that one thread takes at a time
 _WORK = (300_000, 1_000_000)  # the least and the most, in rows, that is spent on earlier origins
 _DOUBT = 35  # the independent origins that the belief in the backbone is worth
-_HUBER = 0.4  # in mean errors; beyond it the loss is the absolute error
 
 
 @stored("pooled-lessons")
@@ -106,26 +105,23 @@ def fit_pooled(panel: Panel, task: Task, trust: float) -> Pooled:
 def _learn(
     base: Backbone, actual: Floats, penalty: float, trust: float, rng: np.random.Generator, n_jobs: int | None
 ) -> Lessons:
-    """The median by Huber's loss, and then the spread by the Gamma loss."""
+    """The median by Huber's loss, the mean by a wide one, and the spread by the Gamma loss."""
     known = ~np.isnan(actual)
     taught = known.any(axis=1).astype(np.float32)
     centre = np.average(base.inputs, axis=0, weights=taught)
     corrector = Corrector(*_seen(base, centre), taught, rng, n_jobs)
+    roots = root(actual)
 
-    errors = np.where(known, (root(actual) - base.path) / base.unit, 0)
-    usual = float(np.minimum(np.abs(errors[known]), 5).mean()) + 1e-3
-    z = (errors / usual).astype(np.float32)
-    median, fitted = corrector.fit(
-        base.rivals, lambda c: 1.6 * np.clip(z - c, -_HUBER, _HUBER), known, penalty
-    )
-    wide = np.where(known, (root(actual) - base.mean) / (usual * base.unit), 0).astype(np.float32)
-    mean, _ = corrector.fit(base.rivals, lambda c: np.clip(wide - c, -3, 3), known, penalty)
-    path = base.path + trust * usual * base.unit * fitted
+    def errors(forecast: Floats, unit: Floats) -> Floats:
+        return np.where(known, (roots - forecast) / unit, 0).astype(np.float32)
 
-    misses = np.where(known, np.abs(root(actual) - path) / base.spread, 1).astype(np.float32)
-    spread, _ = corrector.fit(
-        base.omens, lambda c: np.minimum(misses * np.exp(-c), 4) - 1, known, 3 * penalty
-    )
+    usual = float(np.minimum(np.abs(errors(base.path, base.unit)[known]), 5).mean()) + 1e-3
+    z, w = errors(base.path, usual * base.unit), errors(base.mean, usual * base.unit)
+    median, shift = corrector.fit(base.rivals, lambda c: 1.6 * np.clip(z - c, -0.4, 0.4), known, penalty)
+    mean, _ = corrector.fit(base.rivals, lambda c: np.clip(w - c, -3, 3), known, penalty)
+    miss = np.abs(errors(base.path + trust * usual * base.unit * shift, base.spread))
+    spread, _ = corrector.fit(base.omens, lambda c: np.minimum(miss * np.exp(-c), 4) - 1, known, 3 * penalty)
+
     followed = np.nansum(actual * base.size, axis=1) / np.maximum(known.sum(axis=1), 1)
     weights = base.sparse[:, 0] * known.mean(axis=1)
     credibility = Credibility.learn(Demand(base.chance, base.sold), followed, weights, penalty)
