@@ -22,6 +22,7 @@ from kernelcast.io.timeline import estimated, ranks
 from kernelcast.tables.utf8 import between_digits
 
 END = 2**15  # bytes at each end
+_POOL = pa.system_memory_pool()  # Arrow's own pool can spend longer on fresh pages than the parser does
 _MARKS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", ".", "..", "-"]
 
 
@@ -64,6 +65,7 @@ def _typed(
             pyarrow.csv.ReadOptions(column_names=list(types), skip_rows=1),
             parsing,
             pyarrow.csv.ConvertOptions(column_types=types, null_values=_MARKS, decimal_point=mark),
+            _POOL,
         )
         columns = {name: _column(table[name], model[name]) for name in types}
     except pa.ArrowInvalid:
@@ -84,8 +86,8 @@ def _arrow_type(model: pd.Series) -> pa.DataType:
 def _column(chunks: pa.ChunkedArray, model: pd.Series) -> pd.Series | None:
     kind = model.dtype.kind
     if kind in "fb":
-        return None if kind == "b" and chunks.null_count else chunks.to_pandas()
-    cells = chunks.combine_chunks()
+        return None if kind == "b" and chunks.null_count else chunks.to_pandas(_POOL)
+    cells = chunks.combine_chunks(_POOL)
     coded = isinstance(cells, pa.DictionaryArray)
     words = cells.dictionary if coded else cells
     if kind == "i":
@@ -101,7 +103,7 @@ def _column(chunks: pa.ChunkedArray, model: pd.Series) -> pd.Series | None:
         if not model.hasnans:
             return None
         words = pc.if_else(empty, None, words)
-    return as_series(words.take(cells.indices) if coded else words)
+    return as_series(pc.take(words, cells.indices, memory_pool=_POOL) if coded else words)
 
 
 def _is_tidy(words: pa.Array) -> bool:
