@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 from sklearn import svm
+from sklearn.datasets import load_digits
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
@@ -35,6 +36,9 @@ def races(setup: Setup) -> Iterator[Race]:
     for rows in (1000, 10_000):
         for name in ("taiwan", "rossmann"):
             yield from _single_fits(setup, name, rows)
+    digits = load_digits(return_X_y=True)
+    ours, peer = (partial(module.SVC().fit, *digits) for module in (kc, svm))
+    yield Race("SVC fit, ten classes of digits, 1,797 rows", ours, "scikit-learn", peer, 2)
     yield _optuna(setup)
     _, x, y = _problem(setup, "taiwan", 5000)
     two, one = (partial(_grid(kc.SVC(), n_jobs).fit, x, y) for n_jobs in (2, 1))
