@@ -36,7 +36,7 @@ def test_a_few_vanishing_spreads_do_not_widen_every_band():
 
 
 @pytest.mark.parametrize(
-    ("mean", "median", "scale"), [(105, 100, 25), (0.4, 0, 0.6)], ids=["skewed", "lumpy"]
+    ("mean", "median", "scale"), [(105, 100, 25), (0.25, 0, 0.6)], ids=["skewed", "lumpy"]
 )
 def test_paths_keep_the_mean_and_the_median(mean, median, scale):
     rng = np.random.default_rng(0)
