@@ -67,7 +67,7 @@ class Prior:
     def normal(self, count: int) -> Normal:
         return Normal(np.tile(self.mean, (count, 1)), np.tile(np.diag(self.variance), (count, 1, 1)))
 
-    def learn(self, gram: Floats, moment: Floats, groups: Ints, suspect: Bools, rounds: int = 6) -> "Prior":
+    def learn(self, gram: Floats, moment: Floats, groups: Ints, suspect: Bools, rounds: int = 5) -> "Prior":
         """The prior that the series' data make likely, starting from this wide one.
 
         MacKay's update, v = sum b^2 / sum (share of b that the data fix), over each group of columns. A column

@@ -35,13 +35,6 @@ class Problem:
         weights = self.weights * (known & (known.cumsum(axis=1) > 1) & ~self.breaks)
         return Whitened(self, noise, gains, noise.surprises(self.columns, gains), z, weights)
 
-    def first(self, count: int) -> "Problem":
-        """The first `count` series."""
-        target = Target(*(part[:count] for part in vars(self.target).values()))
-        start = None if self.start is None else self.start[:count]
-        columns, limit, breaks = self.columns[:count], self.limit[:count], self.breaks[:count]
-        return Problem(columns, target, self.signs, self.weights[:count], limit, breaks, start)
-
 
 @dataclass(frozen=True)
 class Solution:

@@ -34,6 +34,8 @@ class Calendar:
     years: tuple[float, float]
     annual: int  # waves in a year
     monthly: int  # waves in a month
+    # The coefficient that all series share for a column, or NaN where each has its own. None pins nothing.
+    pinned: Floats | None = None
 
     @classmethod
     def of(cls, panel: Panel) -> "Calendar":
@@ -47,11 +49,19 @@ class Calendar:
     def season(self) -> int:
         return self.seasons[0] if self.seasons else 1
 
-    def groups(self, positions: Ints) -> Iterator[Floats]:
-        """Arrays of (position, column). The columns of one array share a prior variance."""
+    def groups(self, positions: Ints) -> list[Floats]:
+        """Arrays of (position, column) that each share a prior variance. The pinned ones are summed, last."""
+        groups = list(self._cycles(positions))
+        if self.pinned is None:
+            return groups
+        firsts = np.cumsum([0, *(group.shape[1] for group in groups[:-1])])
+        own = [group for group, first in zip(groups, firsts, strict=True) if np.isnan(self.pinned[first])]
+        return [*own, np.hstack(groups) @ np.nan_to_num(self.pinned)[:, None]]
+
+    def _cycles(self, positions: Ints) -> Iterator[Floats]:
         for m in self.seasons:
             if m <= _MOST_PHASES or m == 168:
-                yield (positions[:, None] % m == np.arange(m)) - 1 / m
+                yield _phases(positions, m)
             elif abs(m * self.years[1] - 1) > 0.05:
                 yield from _waves(positions / m, 12)
         years = self.years[0] + positions * self.years[1]
@@ -60,6 +70,10 @@ class Calendar:
             day = np.rint((years - 1970) * 365.2425).astype("datetime64[D]")
             month = day.astype("datetime64[M]")
             yield from _waves((day - month) / ((month + 1).astype(day.dtype) - month), self.monthly)
+
+
+def _phases(positions: Ints, m: int) -> Floats:
+    return (positions[:, None] % m == np.arange(m)) - 1 / m
 
 
 def _waves(cycles: Floats, count: int) -> Iterator[Floats]:
@@ -153,7 +167,9 @@ class Terms:
         parts += [(_carried(before[:, :, j].copy())[:, :, None], j, _OTHER) for j in self.lagged if self.fast]
         parts += [(x[:, following, j, None], j, _OTHER) for j in self.led]
         parts += [(self.sizes[j] * _bends(standard[:, :, j]), j, _OTHER) for j in self.bent]
-        parts += [(x[:, :, j, None] * calendar[0], j, _OTHER) for j in self.crossed]
+        parts += [
+            (x[:, :, j, None] * _phases(dates, self.calendar.season)[where], j, _OTHER) for j in self.crossed
+        ]
         columns, drivers, lags = zip(*parts, strict=True)
         widths = [part.shape[2] for part in columns]
         labels = (np.repeat(label, widths) for label in (range(len(parts)), drivers, lags))

@@ -5,6 +5,7 @@ from operator import itemgetter
 
 import numpy as np
 
+from kernelcast.core.arrays import Floats
 from kernelcast.forecast.models.elasticity import base_shares
 from kernelcast.forecast.models.regression.backbone import Backbone
 from kernelcast.forecast.models.regression.bayes import Prior
@@ -43,7 +44,8 @@ _FAST_NOISES = (
 _SMALL = 4000  # rows, up to which a slow panel can afford every kind of noise
 _MEDIUM = 20_000  # and up to which any panel can afford two scales
 _CLOSE = 0.2  # in log evidence for each row
-_TRIAL_ROWS = 4000  # on which scales and noises are compared
+_OWN = 0.25  # the least say that a series must have in a calendar coefficient to be worth asking
+_TRIAL_ROWS = 2000  # on which scales and noises are compared
 _LOG_ODDS = 3.0  # log prior odds on logarithms, for the target and again for the drivers
 
 
@@ -56,8 +58,8 @@ def memory(panel: Panel) -> float:
 
 def tune(panel: Panel, sheet: Sheet) -> list[Backbone]:
     """One backbone, or two on different scales, for `panel`, whose `sheet` has its shut rows unknown."""
-    count = max(1, _TRIAL_ROWS // sheet.past)
-    return [_tuned(backbone, sheet, count) for backbone in _scales(panel, sheet, sheet.first(count))]
+    trial = sheet.first(max(3, _TRIAL_ROWS // sheet.past))
+    return [_tuned(backbone, sheet, trial) for backbone in _scales(panel, sheet, trial)]
 
 
 def _scales(panel: Panel, sheet: Sheet, trial: Sheet) -> list[Backbone]:
@@ -91,22 +93,25 @@ def _scales(panel: Panel, sheet: Sheet, trial: Sheet) -> list[Backbone]:
     return [max(multiplying, adding, key=itemgetter(0))[1]]
 
 
-def _tuned(backbone: Backbone, sheet: Sheet, count: int) -> Backbone:
-    """With its prior learned, and the noises that it can afford chosen on the first `count` series."""
-    design, target = backbone.terms.design(sheet), Target.of(sheet, backbone.logs)
-    wide, middle = _wide(backbone.terms, design, target), backbone.noises[0]
-    suspect = np.append(~backbone.terms.steady, False)[design.drivers]
-    backbone = replace(backbone, prior=wide)
-    for _ in range(2):  # the wide prior overfits, and so makes the noise look too small at first
-        problem = backbone.pose(design, target)
-        white = problem.whitened(middle)
-        solution = white.solve(backbone.prior.normal(len(white.z)), 1)
+def _tuned(backbone: Backbone, sheet: Sheet, trial: Sheet) -> Backbone:
+    """With its prior learned, and the noises that it can afford.
+
+    The wide prior overfits, and so makes the noise look too small: a first lesson on the trial mends that.
+    """
+    for part in (trial, sheet):
+        design, target = backbone.terms.design(part), Target.of(part, backbone.logs)
+        white = backbone.pose(design, target).whitened(backbone.noises[0])
+        solution = white.solve(backbone.prior.normal(len(part.y)), 1)
         sigma = np.maximum(solution.sigma, 0.1 * solution.sigma.mean())  # no one series dictates the prior
-        moments = white.moments(solution.errors, sigma)
-        backbone = replace(backbone, prior=wide.learn(*moments, design.groups, suspect))
+        gram, moment = white.moments(solution.errors, sigma)
+        suspect = np.append(~backbone.terms.steady, False)[design.drivers]
+        prior = _wide(backbone.terms, design, target).learn(gram, moment, design.groups, suspect)
+        backbone = replace(backbone, prior=prior)
+    backbone, middle = _pinned(backbone, design, gram), backbone.noises[0]
     if not backbone.terms.fast and sheet.y.size <= _SMALL:
         return backbone
-    ranked = _ranked(problem.first(count), backbone.noises, backbone.prior)
+    problem = backbone.pose(backbone.terms.design(trial), Target.of(trial, backbone.logs))
+    ranked = _ranked(problem, backbone.noises, backbone.prior)
     kept = ranked[:2]
     if backbone.terms.fast:  # one step ahead favours a restless noise, so the middle one tempers it
         kept = (
@@ -115,6 +120,20 @@ def _tuned(backbone: Backbone, sheet: Sheet, count: int) -> Backbone:
             else ranked[:1]
         )
     return replace(backbone, noises=tuple(dict.fromkeys(kept)))
+
+
+def _pinned(backbone: Backbone, design: Design, gram: Floats) -> Backbone:
+    """With the calendar's columns in which series hardly differ summed into one, which saves most of the work."""
+    prior, terms = backbone.prior, backbone.terms
+    dated = (design.drivers < 0) & (design.groups > 0)
+    say = 1 - 1 / (1 + prior.variance * np.einsum("ijj->j", gram) / len(gram))
+    shared = dated & (np.bincount(design.groups, say) < _OWN * np.bincount(design.groups))[design.groups]
+    if not shared.any():
+        return backbone
+    calendar = replace(terms.calendar, pinned=np.where(shared, prior.mean, np.nan)[dated])
+    at = 1 + (dated & ~shared).sum()
+    prior = Prior(np.insert(prior.mean[~shared], at, 1), np.insert(prior.variance[~shared], at, 0))
+    return replace(backbone, terms=replace(terms, calendar=calendar), prior=prior)
 
 
 def _wide(terms: Terms, design: Design, target: Target) -> Prior:
