@@ -268,3 +268,11 @@ def test_the_callers_frame_is_untouched_and_a_clone_is_unfitted(shops):
     assert_frame_equal(shops, before)
     with pytest.raises(kc.InputError, match="not fitted"):
         clone(model).predict()
+
+
+def test_days_as_text_across_a_clock_change_get_no_guessed_offset():
+    days = pd.date_range("2021-03-01", "2021-10-30", tz="Europe/Berlin").astype(str)
+    assert forecast(pd.DataFrame({"ds": days, "y": 1.0}))["ds"].tolist() == [
+        "2021-10-31 00:00:00",
+        "2021-11-01 00:00:00",
+    ]

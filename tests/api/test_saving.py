@@ -58,3 +58,11 @@ def test_a_users_regressor_and_an_unfitted_model_are_refused(shops, tmp_path):
     with pytest.raises(kc.InputError, match="fitted"):
         kc.save(by_shop(), tmp_path / "model.kc")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("since", ["2022-07", "2022-03"])
+def test_an_extract_updates_the_saved_history(months, since):
+    model = kc.Forecaster(2).fit(pd.concat([months[:30].assign(unique_id=name) for name in ("a", "silent")]))
+    table = model.predict(history=months[:32][months["ds"][:32] >= since].assign(unique_id="a"))
+    assert table["forecast"].round(4).tolist() == [9, 10, 9, 10]
+    assert table["status"].tolist() == ["ok"] * 2 + ["late: bridged from 2022-06"] * 2

@@ -13,6 +13,7 @@ from kernelcast.forecast import columns
 from kernelcast.forecast.future import by_scenario, is_sorted
 from kernelcast.forecast.history import NEVER, History, Input, Rows
 from kernelcast.forecast.keys import Keys, read_keys
+from kernelcast.forecast.refresh import refreshed
 from kernelcast.forecast.settings import Settings
 from kernelcast.tables.calendar import Calendar, infer_calendar
 from kernelcast.tables.frames import find_column
@@ -68,7 +69,7 @@ def read_histories(frame: pd.DataFrame, settings: Settings, future: pd.DataFrame
 
 
 def read_newer(frame: pd.DataFrame, settings: Settings, fitted: list[History]) -> list[History]:
-    """Other data, read as the `fitted` histories were. Rows that carry straight on from those are added to them."""
+    """Other data, read as the `fitted` histories were, to take their place or to bring them up to date."""
     sheet = _read_sheet(frame, settings, fitted[0].calendar)
     histories = []
     for target, old in zip(sheet.targets, fitted, strict=True):
@@ -77,21 +78,8 @@ def read_newer(frame: pd.DataFrame, settings: Settings, fitted: list[History]) -
             (kind, columns.read_cells(sheet.frame[label], kind, settings.decimal))
             for kind, label in zip(old.inputs, labels, strict=True)
         ]
-        new = _history(sheet, target, cells, settings)
-        known = old.keys.find(new.keys)
-        fresh = old.numbers.max() + np.cumsum(known < 0)
-        new = replace(new, target=old.target, numbers=np.where(known >= 0, old.numbers[known], fresh))
-        histories.append(_joined(old, new) if new.rows.positions.min() > old.origins.max() else new)
-    return histories
-
-
-def _joined(old: History, new: History) -> History:
-    note("The data starts after the saved history ends, so it is added to that history.")
-    before = replace(old.rows, owners=new.keys.find(old.keys)[old.rows.owners])
-    before = before.take(before.owners >= 0)
-    fields = ("owners", "positions", "values", "drivers")
-    rows = Rows(*(np.concatenate([getattr(before, name), getattr(new.rows, name)]) for name in fields))
-    return replace(new, rows=rows.take(np.argsort(rows.owners, kind="stable")))
+        histories.append(replace(_history(sheet, target, cells, settings), target=old.target))
+    return refreshed(fitted, histories, settings.as_of == "each")
 
 
 def find_roles(frame: pd.DataFrame, settings: Settings) -> tuple[pd.DataFrame, Any, list[Any], list[Any]]:

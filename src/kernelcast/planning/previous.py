@@ -9,7 +9,7 @@ from kernelcast.core.arrays import Floats, Ints
 from kernelcast.core.errors import InputError, listing
 from kernelcast.forecast.columns import SCENARIO
 from kernelcast.forecast.future import with_time
-from kernelcast.forecast.keys import read_keys
+from kernelcast.forecast.keys import Keys, read_keys
 from kernelcast.planning.block import Block
 from kernelcast.planning.result import Result
 from kernelcast.tables.frames import find_column
@@ -67,7 +67,11 @@ def match_rows(frame: pd.DataFrame, result: Result, what: str, every: bool = Tru
     keys, rows = read_keys(
         frame, [find_column(frame, name, f"{what}'s id") for name in result.blocks[0].keys.names]
     )
-    found = [block.keys.find(keys) for block in result.blocks]
+    # Our CSV files put an apostrophe before an id that looks like a formula.
+    bare = Keys(keys.names, tuple(np.char.lstrip(ids.astype(str), "'") for ids in keys.columns))
+    found = [
+        np.where((same := block.keys.find(keys)) >= 0, same, block.keys.find(bare)) for block in result.blocks
+    ]
     unknown = np.max(found, axis=0) < 0
     if unknown.any() if every else unknown.all():
         raise InputError(

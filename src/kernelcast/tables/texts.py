@@ -1,5 +1,6 @@
 """What a column of text can mean as periods. The whole column decides, never one cell."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -146,7 +147,12 @@ def _read(
         ticks = month_start(months)
     last = int(ticks.argmax())
     zone = "" if offsets is None else _zone(int(offsets[last]))
-    style = Style(dtype, grain, fields.template(last, roles), named[1], order, zone)
+    template = fields.template(last, roles)
+    if (
+        offsets is not None and np.ptp(offsets) and not np.ptp(ticks % DAY)
+    ):  # days whose next offset is not known
+        template = re.sub(r" ?[+-]\d\d:?(\d\d)?$", "", template)
+    style = Style(dtype, grain, template, named[1], order, zone)
     return Periods(ticks, style, offsets), valid
 
 

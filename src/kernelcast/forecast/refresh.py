@@ -1,0 +1,60 @@
+"""Newer data for a fitted model: a whole history replaces the saved one, and a recent extract updates it."""
+
+from dataclasses import fields, replace
+
+import numpy as np
+import pandas as pd
+
+from kernelcast.core.arrays import Ints
+from kernelcast.core.notes import note
+from kernelcast.forecast.history import NEVER, History, Rows
+from kernelcast.forecast.keys import read_keys
+
+
+def refreshed(saved: list[History], newer: list[History], each: bool) -> list[History]:
+    """The data is an extract if most of the series that both hold start later in it. `each` keeps series' own origins."""
+    known = saved[0].keys.find(newer[0].keys)
+    later = (_starts(newer[0]) > _starts(saved[0])[known])[known >= 0]
+    if later.sum() > len(later) / 2:
+        note("The data starts after the saved history does, so the saved rows from before it are kept.")
+        newer = [_joined(old, new, each) for old, new in zip(saved, newer, strict=True)]
+        known = saved[0].keys.find(newer[0].keys)
+    numbers = np.where(known >= 0, saved[0].numbers[known], saved[0].numbers.max() + np.cumsum(known < 0))
+    return [replace(history, numbers=numbers) for history in newer]
+
+
+def _starts(history: History) -> Ints:
+    """Each series' first position; later than any for one with no rows."""
+    starts = np.full(len(history.keys), -NEVER)
+    np.minimum.at(starts, history.rows.owners, history.rows.positions)
+    return starts
+
+
+def _joined(old: History, new: History, each: bool) -> History:
+    ids = [
+        pd.DataFrame(one.keys.frame(np.arange(len(one.keys))), index=range(len(one.keys)))
+        for one in (old, new)
+    ]
+    keys, places = read_keys(pd.concat(ids, ignore_index=True), new.keys.names)
+    olds, news = places[: len(old.keys)], places[len(old.keys) :]
+    origins, starts = np.full(len(keys), new.origins.max()), np.full(len(keys), -NEVER)
+    if each:
+        origins[olds] = old.origins
+    origins[news], starts[news] = new.origins, _starts(new)
+    before = _moved(old.rows, olds)
+    before = before.take(before.positions < np.minimum(starts, origins + 1)[before.owners])
+    rows = Rows(
+        *(
+            np.concatenate([getattr(one, f.name) for one in (before, _moved(new.rows, news))])
+            for f in fields(Rows)
+        )
+    )
+    ahead = {name: _moved(own, news) for name, own in new.ahead.items()}
+    return replace(
+        new, keys=keys, origins=origins, rows=rows.take(np.argsort(rows.owners, kind="stable")), ahead=ahead
+    )
+
+
+def _moved(rows: Rows, places: Ints) -> Rows:
+    """Series keep their order among more of them, so the rows stay sorted."""
+    return replace(rows, owners=places[rows.owners])
