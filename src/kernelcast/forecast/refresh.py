@@ -12,7 +12,7 @@ from kernelcast.forecast.keys import read_keys
 
 
 def refreshed(saved: list[History], newer: list[History], each: bool) -> list[History]:
-    """The data is an extract if most of the series that both hold start later in it. `each` keeps series' own origins."""
+    """The data is an extract if most of the series that both hold start later in it. `each` keeps their own origins."""
     known = saved[0].keys.find(newer[0].keys)
     later = (_starts(newer[0]) > _starts(saved[0])[known])[known >= 0]
     if later.sum() > len(later) / 2:

@@ -28,10 +28,7 @@ Lines = list[list[str]]
 
 
 def decode(data: bytes) -> str:
-    """Bytes as text. The detector is slow, so it sees a mebibyte from the first line that is not ASCII."""
-    first = len(data) if data.isascii() else int(np.argmax(np.frombuffer(data, np.int8) < 0))
-    evidence = data[data.rfind(b"\n", 0, first) + 1 : data.find(b"\n", first + _HEAD) + 1 or None]
-    return webencodings.decode(data, chardetng_py.detect(evidence, allow_utf8=True))[0]
+    return webencodings.decode(data, chardetng_py.detect(data, allow_utf8=True))[0]
 
 
 def split_text(text: str) -> tuple[Grid, str]:
