@@ -27,7 +27,8 @@ def main() -> None:
     if arguments.quick and arguments.write:
         parser.error("the docs take only full runs")
     # Before NumPy loads: BLAS picks its own kernels for this processor, and no library starts threads unasked.
-    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+    # Commands cache their bytecode, as they do for users.
+    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE"):
         os.environ.pop(name, None)
     os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
     logging.getLogger("kernelcast").setLevel(logging.ERROR)
