@@ -31,8 +31,7 @@ class Backbone:
     unit: Floats  # (series, step): in which the path is corrected
     spread: Floats  # (series, step): the mean size of the errors
     sparse: Floats  # (series, 1): how far it is taken as intermittent, from 0 to 1
-    chance: Floats  # (series,): of a sale, if it is intermittent
-    sold: Floats  # (series,): the mean then, in the series' own units
+    sales: Floats  # (series, 3): the fields of its `Demand` if it is intermittent, in its own units
     rivals: Floats  # (series, rival, step): other forecasts less the path, in units
     omens: Floats  # (series, omen, step): logarithms of what goes with large errors
     traits: Floats  # (series, trait): what kind of series it is
@@ -51,7 +50,9 @@ def backbone(panel: Panel, horizon: int) -> Backbone:
     view = _View(panel, root(y), mix, horizon)
 
     zeros = recent((y == 0).astype(float), offsets, 60.0)
-    sparse = np.clip((zeros - 0.2) / 0.3, 0, 1) * np.clip((0.7 - mix.adjusted.strength[:, None]) / 0.3, 0, 1)
+    sparse = (
+        np.interp(zeros, (0.2, 0.35), (0, 1)) * np.interp(mix.adjusted.strength, (0.6, 0.8), (1, 0))[:, None]
+    )
     dense = mix.path
     path = dense + sparse * (root(sales.median)[:, None] - dense)
     surplus = view.variance * np.clip(dense / view.scale, 0, 1)
@@ -73,8 +74,7 @@ def backbone(panel: Panel, horizon: int) -> Backbone:
         unit=unit,
         spread=unit * np.exp(exponents @ omens),
         sparse=sparse,
-        chance=sales.chance,
-        sold=sales.mean * size,
+        sales=np.column_stack([sales.chance, sales.mean * size, sales.age]),
         rivals=rivals.astype(np.float32),
         omens=omens,
         traits=traits,

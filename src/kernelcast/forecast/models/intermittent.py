@@ -20,6 +20,7 @@ class Demand:
 
     chance: Floats  # that it is not zero
     mean: Floats
+    age: Floats  # the periods since the first sale
 
     @property
     def size(self) -> Floats:
@@ -43,9 +44,10 @@ def demand(y: Floats, offsets: Ints, discounts: Floats = _DISCOUNTS) -> Demand:
     The discounts are averaged by their squared errors, on which forecasting nothing but zeros does not win.
     Unknown periods are passed over.
     """
-    chance, mean = np.zeros(len(offsets) - 1), np.zeros(len(offsets) - 1)
+    chance, mean = np.zeros((2, len(offsets) - 1))
     _demand(y, offsets, discounts, chance, mean)
-    return Demand(chance, mean)
+    first = np.minimum.reduceat(np.where(np.abs(y) > 0, np.arange(len(y)), len(y)), offsets[:-1])
+    return Demand(chance, mean, np.maximum(offsets[1:] - first, 0))
 
 
 @jit
@@ -77,33 +79,40 @@ def _demand(y: Floats, offsets: Ints, discounts: Floats, chance: Floats, mean: F
 
 @stored("credibility")
 class Credibility:
-    """mean <- own * mean + common * min(size, usual): a few sales say less about a series than they seem to.
+    """A few sales say less about a series than they seem to, and a new product sells more than its past.
 
-    The common part is bounded by the series' own size of sale, so that large series do not swamp small ones.
+        mean <- own * mean + min(size, usual) * (common + new * exp(-age / 10))
+
+    The panel's part is bounded by the series' own size of sale, so that large series do not swamp small ones.
     """
 
-    own: float = 1.0
-    common: float = 0.0
-    usual: float = 0.0  # the panel's median size of a sale
+    shares: Floats  # own, common and new
+    usual: float  # the panel's median size of a sale
 
     @classmethod
     def learn(cls, past: Demand, followed: Floats, weights: Floats, doubt: float) -> "Credibility":
         """By least squares on the mean demand that `followed`, drawn to no change as by `doubt` observations."""
-        use = (weights > 0) & (past.mean > 0)
+        unchanged, use = np.array([1.0, 0, 0]), (weights > 0) & (past.mean > 0)
         if not use.any():
-            return cls()
-        mean, size = past.mean[use], past.size[use]
-        usual = float(np.median(size))
-        terms, weights = np.column_stack([mean, np.minimum(size, usual)]), weights[use] / (size + usual) ** 2
-        penalty = doubt * (weights @ terms**2) / use.sum()
-        own, common = ridge(terms, followed[use] - mean, penalty, weights)
-        return cls(max(1 + float(own), 0.0), max(float(common), 0.0), usual)
+            return cls(unchanged, 0.0)
+        usual = float(np.median(past.size[use]))
+        terms, weights = _terms(past, usual)[use], weights[use] / (past.size[use] + usual)
+        penalty = doubt * (weights @ terms[:, [0, 1, 1]] ** 2) / use.sum()
+        change = ridge(terms, (followed - past.mean)[use], penalty, weights)
+        return cls(unchanged + change, usual)
 
     def apply(self, found: Demand) -> Demand:
         """The same sizes of sale, at the chances that give the corrected means."""
-        mean = self.own * found.mean + self.common * np.clip(found.size, 0, self.usual)
+        mean = np.where(
+            found.mean > 0, np.maximum(_terms(found, self.usual) @ self.shares, found.mean / 4), found.mean
+        )
         chance = np.divide(mean, found.size, out=np.zeros_like(mean), where=found.size != 0)
-        return Demand(np.minimum(chance, 1), mean)
+        return Demand(np.minimum(chance, 1), mean, found.age)
+
+
+def _terms(found: Demand, usual: float) -> Floats:
+    size = np.minimum(found.size, usual)
+    return np.column_stack([found.mean, size, size * np.exp(-found.age / 10)])
 
 
 @stored("intermittent")

@@ -60,7 +60,7 @@ class Pooled:
     def _forecast(self, panel: Panel, horizon: int) -> tuple[Floats, Floats, Floats]:
         """The mean, the median and the spread."""
         base = backbone(panel, horizon)
-        path, mean, spread, sales = base.path, base.mean, base.spread, Demand(base.chance, base.sold)
+        path, mean, spread, sales = base.path, base.mean, base.spread, Demand(*base.sales.T)
         if lessons := self.lessons:
             seen = _seen(base, lessons.centre)
             gain = (panel.lengths[:, None] >= _LEAST_ROWS) * lessons.gain * base.unit
@@ -124,7 +124,7 @@ def _learn(
 
     followed = np.nansum(actual * base.size, axis=1) / np.maximum(known.sum(axis=1), 1)
     weights = base.sparse[:, 0] * known.mean(axis=1)
-    credibility = Credibility.learn(Demand(base.chance, base.sold), followed, weights, penalty)
+    credibility = Credibility.learn(Demand(*base.sales.T), followed, weights, penalty)
     return Lessons(centre, median, mean, trust * usual, spread, credibility)
 
 
