@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -160,15 +162,19 @@ def lightgbm(window: Window, loss: str = "l2", intervals: bool = False) -> np.nd
 
 def chronos(window: Window) -> np.ndarray:
     """The median, zero-shot, with the drivers as known covariates."""
-    from chronos import Chronos2Pipeline
-
-    pipeline = Chronos2Pipeline.from_pretrained("amazon/chronos-2", device_map="cpu")
     history, future = _numeric(window)
     names = {"id_column": "unique_id", "timestamp_column": "ds", "target": "y"}
-    table = pipeline.predict_df(
+    table = _chronos().predict_df(
         history, future, prediction_length=window.horizon, quantile_levels=[0.5], batch_size=32, **names
     )
     return table.sort_values(["unique_id", "ds"])["0.5"].to_numpy(float)
+
+
+@cache
+def _chronos() -> Any:
+    from chronos import Chronos2Pipeline
+
+    return Chronos2Pipeline.from_pretrained("amazon/chronos-2", device_map="cpu")
 
 
 def _numeric(window: Window) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -56,6 +56,8 @@ class Regression:
             weight = 1 - own * _seasonal_record(draft)
             weights = np.array([weight, weight * ~target.sparse])  # a median of zero cannot be scaled
             points += weights * np.nan_to_num(target.floored(others) - points)
+        low, high = (extreme.reduce(sheet.y, axis=1, keepdims=True) for extreme in (np.fmin, np.fmax))
+        points = np.where(low == high, low, points)  # what others have taught does not move a constant
         return np.array([*points, target.spread(points[0], variance + path.doubt)])
 
 
