@@ -34,7 +34,7 @@ def races(setup: Setup) -> Iterator[Race]:
     )
     parts = windows("Car parts", sold.dropna().to_numpy(float), 12, 6, 1)[0]
     yield against("intermittent, car parts", [some(parts, len(parts.train))], "intermittent", "IMAPA", 2)
-    yield from scaling(200 if setup.quick else 20_000)
+    yield from scaling(200 if setup.quick else 30_000)
 
 
 def against(job: str, sets: list[Competition], model: str, peer: str, target: float) -> Race:

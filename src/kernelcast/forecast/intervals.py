@@ -126,7 +126,7 @@ def _quantiles(u: Floats, count: float) -> Floats:
 def _dependence(u: Floats) -> tuple[float, float, float]:
     """The shares of the random walk, the level and the part that all series share, from rank correlations."""
     known = ~np.isnan(u)
-    g = np.zeros(u.shape)
+    g: Floats = np.zeros(u.shape)
     values = np.sort(u[known])
     ranks = (np.searchsorted(values, u[known]) + np.searchsorted(values, u[known], "right")) / 2
     g[known] = ndtri(ranks / len(values))

@@ -53,7 +53,7 @@ class Outlook:
 
     def take(self, which: Ints | slice | tuple[slice, slice]) -> "Outlook":
         arrays = (self.point, self.mean, self.median, self.scale, self.floor)
-        return Outlook(*(array[which] for array in arrays), errors=self.errors)  # type: ignore[misc]
+        return Outlook(*(array[which] for array in arrays), errors=self.errors)  # type: ignore[misc, arg-type]
 
     def moved(self, factor: Floats | float, amount: Floats) -> "Outlook":
         """Every value times `factor`, plus `amount`. The floor gives way only as far as the forecast needs."""

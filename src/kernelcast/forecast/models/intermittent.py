@@ -121,7 +121,8 @@ class Intermittent:
 
     def predict(self, panel: Panel, future: Floats, n_jobs: int | None) -> Prediction:
         found, steps = demand(np.asarray(panel.values, float), panel.offsets), np.ones(future.shape[1])
-        return Prediction(*(np.outer(values, steps) for values in (found.mean, found.median, found.spread)))
+        mean, median, spread = (np.outer(one, steps) for one in (found.mean, found.median, found.spread))
+        return Prediction(mean, median, spread)
 
 
 INTERMITTENT = Model(lambda panel, task: Intermittent())

@@ -23,7 +23,7 @@ from kernelcast.training.correction import Correction, Corrector
 
 _FEWEST_ROWS = 4  # of a series that is forecast
 _LEAST_ROWS = 5  # of a series that teaches the network or is corrected by it
-_MOST_SERIES = 20_000  # that origins are drawn from
+_MOST_SERIES = 5_000  # that origins are drawn from
 _BLOCK = 100_000  # the work, in rows, that one thread takes at a time
 _WORK = (300_000, 1_000_000)  # the least and the most, in rows, that is spent on earlier origins
 _DOUBT = 35  # the independent origins that the belief in the backbone is worth
@@ -108,7 +108,7 @@ def _learn(
     """The median by Huber's loss, the mean by a wide one, and the spread by the Gamma loss."""
     known = ~np.isnan(actual)
     taught = known.any(axis=1).astype(np.float32)
-    centre = np.average(base.inputs, axis=0, weights=taught)
+    centre = base.inputs[known.any(axis=1)].mean(axis=0)
     corrector = Corrector(*_seen(base, centre), taught, rng, n_jobs)
     roots = root(actual)
 

@@ -162,7 +162,7 @@ def _indices(d: Floats, m: int, discount: float) -> tuple[Floats, float]:
     for t in range(n - m - 1, -1, -1):
         later[t] = discount * (later[t + m] + d[t + m])
         later_mass[t] = discount * (later_mass[t + m] + 1)
-    change = np.empty(n - m)
+    change: Floats = np.empty(n - m)
     for t in range(n):
         index[t] = (index[t] + later[t]) / (mass[t] + later_mass[t])
     for t in range(n - m):
