@@ -106,12 +106,8 @@ def fit_driven(panel: Panel, task: Task, blend: bool) -> Fitted:
         draft = _draft(backbone, sample, sheet, task.horizon)
         network = Network.learn(draft, backbone.memory, rng, task.n_jobs)
         blended = blend and not backbone.terms.fast
-        return Regression(
-            backbone,
-            network,
-            AUTO.fit(_remainder(sample, draft, shut), task) if blended else None,
-            1 - len(sample) ** -0.5,
-        )
+        driverless = AUTO.fit(_remainder(sample, draft, shut), task) if blended else None
+        return Regression(backbone, network, driverless, 1 - len(sample) ** -0.5)
 
     with single_blas():
         return Driven(gates, tuple(map(regression, tune(sample, sheet))))
@@ -155,6 +151,5 @@ def _remainder(panel: Panel, draft: Draft, shut: Bools) -> Panel:
     """The panel as it would have been with every driver at its mean and no gate shut."""
     past, target = draft.sheet.past, draft.target
     y = target.moved(np.where(shut, target.restore(draft.path.centre), draft.sheet.y), draft.path.effect, -1)
-    return replace(
-        panel.without_drivers(), values=y[:, :past][np.arange(-past, 0) >= -panel.lengths[:, None]]
-    )
+    inside = np.arange(-past, 0) >= -panel.lengths[:, None]
+    return replace(panel.without_drivers(), values=y[:, :past][inside])

@@ -7,6 +7,7 @@ import numpy as np
 from kernelcast.core.arrays import Bools, Floats, Ints
 from kernelcast.core.stored import stored
 
+_ROUNDS = 5
 _DOUBT = 0.5  # how many observations the hyperprior of a variance counts for
 _SUSPECT = 2.0  # or for a `suspect` column, which must then pass t = 3 rather than t = 2
 _FLOOR = 0.3  # where it puts that variance, in sampling variances
@@ -67,7 +68,7 @@ class Prior:
     def normal(self, count: int) -> Normal:
         return Normal(np.tile(self.mean, (count, 1)), np.tile(np.diag(self.variance), (count, 1, 1)))
 
-    def learn(self, gram: Floats, moment: Floats, groups: Ints, suspect: Bools, rounds: int = 5) -> "Prior":
+    def learn(self, gram: Floats, moment: Floats, groups: Ints, suspect: Bools) -> "Prior":
         """The prior that the series' data make likely, starting from this wide one.
 
         MacKay's update, v = sum b^2 / sum (share of b that the data fix), over each group of columns. A column
@@ -83,7 +84,7 @@ class Prior:
             return (top / (np.bincount(groups, fixed) + doubt))[groups]
 
         own, shared = self.variance, self.variance * (count >= 3)
-        for _ in range(rounds):
+        for _ in range(_ROUNDS):
             inverse = np.linalg.inv(gram * own + np.eye(width))
             precision, pull = inverse @ gram, times(inverse, moment)
             total = precision.sum(axis=0)
@@ -91,8 +92,6 @@ class Prior:
             mean = shared * (pooled @ pull.sum(axis=0))
             shifts = own * (pull - precision @ mean)
             new = revised(np.square(shifts).sum(axis=0), own * np.diag(total), sampling)
-            own = new * np.clip(
-                new / own, 0.5, 1
-            )  # a falling variance converges slowly, so it falls twice as far
+            own = new * np.clip(new / own, 0.5, 1)  # falls are slow to converge, so they are doubled
             shared = revised(mean**2, 1 - np.diag(pooled), sampling / count) * (count >= 3)
         return Prior(mean, own)

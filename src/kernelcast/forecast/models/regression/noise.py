@@ -40,6 +40,11 @@ class Noise:
         known = np.ones((1, 50), bool)
         return float(np.sqrt(self.gains(known, ~known)[0, -1, 2]))
 
+    @property
+    def calm(self) -> float:
+        """The share of a one-step error's variance that leaves no trace."""
+        return self.white / self.step**2
+
     def gains(self, known: Bools, breaks: Bools) -> Floats:
         """For each row, the Kalman gains of l and c, and the variance of u given the known rows before it."""
         return _gains(known, breaks, self.level, self.swing, self.white, self.phi, float(self.slope))

@@ -5,14 +5,14 @@ from operator import itemgetter
 
 import numpy as np
 
-from kernelcast.core.arrays import Floats
 from kernelcast.forecast.models.elasticity import base_shares
 from kernelcast.forecast.models.regression.backbone import Backbone
 from kernelcast.forecast.models.regression.bayes import Prior
 from kernelcast.forecast.models.regression.noise import Noise
+from kernelcast.forecast.models.regression.priors import learn_prior, pinned, wide_prior
 from kernelcast.forecast.models.regression.problem import Problem
-from kernelcast.forecast.models.regression.sheet import Sheet, Target, mean_where
-from kernelcast.forecast.models.regression.terms import Design, Terms, is_fast
+from kernelcast.forecast.models.regression.sheet import Sheet, Target
+from kernelcast.forecast.models.regression.terms import Terms, is_fast
 from kernelcast.forecast.panel import Panel
 
 # The first of each list is the middle one, under which everything else is first judged.
@@ -44,7 +44,6 @@ _FAST_NOISES = (
 _SMALL = 4000  # rows, up to which a slow panel can afford every kind of noise
 _MEDIUM = 20_000  # and up to which any panel can afford two scales
 _CLOSE = 0.2  # in log evidence for each row
-_OWN = 0.25  # the least say that a series must have in a calendar coefficient to be worth asking
 _TRIAL_ROWS = 2000  # on which scales and noises are compared
 _LOG_ODDS = 3.0  # log prior odds on logarithms, for the target and again for the drivers
 
@@ -74,7 +73,7 @@ def _scales(panel: Panel, sheet: Sheet, trial: Sheet) -> list[Backbone]:
 
     def tried(terms: Terms, logs: bool, prior_odds: float) -> tuple[float, Backbone]:
         design, target = terms.design(trial), Target.of(trial, logs)
-        backbone = Backbone(terms, logs, _wide(terms, design, target), noises, memory(panel))
+        backbone = Backbone(terms, logs, wide_prior(terms, design, target), noises, memory(panel))
         problem = replace(backbone.pose(design, target), breaks=np.zeros_like(target.known))
         white = problem.whitened(noises[0])
         evidence = white.evidence(white.solve(backbone.prior.normal(len(trial.y)), 1)).sum()
@@ -100,50 +99,17 @@ def _tuned(backbone: Backbone, sheet: Sheet, trial: Sheet) -> Backbone:
     """
     for part in (trial, sheet):
         design, target = backbone.terms.design(part), Target.of(part, backbone.logs)
-        white = backbone.pose(design, target).whitened(backbone.noises[0])
-        solution = white.solve(backbone.prior.normal(len(part.y)), 1)
-        sigma = np.maximum(solution.sigma, 0.1 * solution.sigma.mean())  # no one series dictates the prior
-        gram, moment = white.moments(solution.errors, sigma)
-        suspect = np.append(~backbone.terms.steady, False)[design.drivers]
-        prior = _wide(backbone.terms, design, target).learn(gram, moment, design.groups, suspect)
+        prior, gram = learn_prior(backbone, design, target)
         backbone = replace(backbone, prior=prior)
-    backbone, middle = _pinned(backbone, design, gram), backbone.noises[0]
+    backbone, middle = pinned(backbone, design, gram), backbone.noises[0]
     if not backbone.terms.fast and sheet.y.size <= _SMALL:
         return backbone
     problem = backbone.pose(backbone.terms.design(trial), Target.of(trial, backbone.logs))
     ranked = _ranked(problem, backbone.noises, backbone.prior)
-    kept = ranked[:2]
-    if backbone.terms.fast:  # one step ahead favours a restless noise, so the middle one tempers it
-        kept = (
-            (middle, ranked[0])
-            if ranked[0].white / ranked[0].step ** 2 < middle.white / middle.step**2
-            else ranked[:1]
-        )
-    return replace(backbone, noises=tuple(dict.fromkeys(kept)))
-
-
-def _pinned(backbone: Backbone, design: Design, gram: Floats) -> Backbone:
-    """With the calendar's columns in which series hardly differ summed into one, which saves most of the work."""
-    prior, terms = backbone.prior, backbone.terms
-    dated = (design.drivers < 0) & (design.groups > 0)
-    say = 1 - 1 / (1 + prior.variance * np.einsum("ijj->j", gram) / len(gram))
-    shared = dated & (np.bincount(design.groups, say) < _OWN * np.bincount(design.groups))[design.groups]
-    if not shared.any():
-        return backbone
-    calendar = replace(terms.calendar, pinned=np.where(shared, prior.mean, np.nan)[dated])
-    at = 1 + (dated & ~shared).sum()
-    prior = Prior(np.insert(prior.mean[~shared], at, 1), np.insert(prior.variance[~shared], at, 0))
-    return replace(backbone, terms=replace(terms, calendar=calendar), prior=prior)
-
-
-def _wide(terms: Terms, design: Design, target: Target) -> Prior:
-    """A prior under which a driver or the trend could explain all that the target does, and another term a part."""
-    spread = mean_where(np.square(target.z - mean_where(target.z, target.known)), target.known).mean() + 1e-12
-    variance = (
-        spread * np.where(design.lags == 0, 1.0, 0.1) / np.append(terms.sizes, 0.6)[design.drivers] ** 2
-    )
-    variance[0] = 12 * spread / design.past**2
-    return Prior(np.zeros_like(variance), variance)
+    if not backbone.terms.fast:
+        return replace(backbone, noises=ranked[:2])
+    # Evidence, being one step ahead, favours a restless noise, so the middle one tempers it.
+    return replace(backbone, noises=(middle, ranked[0]) if ranked[0].calm < middle.calm else ranked[:1])
 
 
 def _ranked(problem: Problem, noises: tuple[Noise, ...], prior: Prior) -> tuple[Noise, ...]:
