@@ -9,6 +9,7 @@ from pandas.testing import assert_frame_equal
 
 import kernelcast as kc
 from kernelcast.api import cluster
+from kernelcast.io.partitions import read_partitions
 
 
 @pytest.fixture
@@ -39,6 +40,25 @@ def test_partitions_give_the_single_process_forecast(panel, mixed):
     table = kc.Forecaster(3).fit(dd.from_map(lambda k: parts[k], range(len(parts)))).predict()
     assert isinstance(table, dd.DataFrame)
     assert_same(table.compute(), kc.Forecaster(3).fit(panel).predict())
+
+
+@pytest.mark.parametrize("model", ["auto", "arima"])
+def test_a_partition_of_only_odd_series_loses_nothing(months, model):
+    parts = {"full": months, "empty": months.assign(y=np.nan), "ended": months[:14], "new": months[-2:]}
+    frame = pd.concat([part.assign(unique_id=name) for name, part in parts.items()], ignore_index=True)
+    indexed = dd.from_pandas(frame.set_index("unique_id"), 4)
+    assert_same(
+        kc.Forecaster(2, model).fit(indexed).predict().compute(), kc.Forecaster(2, model).fit(frame).predict()
+    )
+
+
+def test_folder_names_are_ids_as_spelled(months, tmp_path):
+    for name in ("007", "7"):
+        (tmp_path / f"unique_id={name}").mkdir()
+        months.to_parquet(tmp_path / f"unique_id={name}" / "a.parquet")
+    model = kc.Forecaster(1).fit(read_partitions([tmp_path]))
+    assert sorted(model.predict().compute()["unique_id"]) == ["007", "7"]
+    assert len(model.plan(history=kc.read_table(tmp_path), hierarchy=True).table) == 3
 
 
 def test_a_sample_fits_nearly_as_well(panel, monkeypatch):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import dask
@@ -9,7 +10,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 
-from kernelcast.core.arrays import Ints
+from kernelcast.core.arrays import Bools, Ints
 from kernelcast.core.errors import InputError, listing, option
 from kernelcast.core.notes import muted, note
 from kernelcast.forecast.columns import find_columns, optional_column
@@ -19,126 +20,146 @@ from kernelcast.tables.numbers import to_numbers
 
 SAMPLE_ROWS = 2_000_000
 
+Job = Callable[[pd.DataFrame, pd.DataFrame | None], pd.DataFrame]  # from a history and its future
+
+
+@dataclass(frozen=True)
+class _Roles:
+    ids: list[Any]
+    time: Any
+    targets: list[Any]
+    decimal: str | None
+
+    def hashes(self, part: pd.DataFrame) -> Ints:
+        """Of each row's ids, by their spelling."""
+        codes = part.groupby(self.ids, sort=False, observed=True, dropna=False).ngroup().to_numpy()
+        distinct = part[self.ids].iloc[np.unique(codes, return_index=True)[1]]
+        return pd.util.hash_pandas_object(distinct.astype(str), index=False).to_numpy()[codes]
+
+    def known(self, part: pd.DataFrame) -> Bools:
+        return np.logical_or.reduce(
+            [~np.isnan(to_numbers(part[name], self.decimal)) for name in self.targets]
+        )
+
+    def between(self, part: pd.DataFrame, low: int, high: int) -> pd.DataFrame:
+        hashes = self.hashes(part)
+        return part[(hashes >= low) & (hashes <= high)]
+
+    def survey(self, part: pd.DataFrame) -> tuple[int, Ints, pd.Series]:
+        return len(part), pd.unique(self.hashes(part)), part[self.time][self.known(part)].drop_duplicates()
+
+    def longest(self, part: pd.DataFrame, period: Any) -> pd.DataFrame:
+        """The series with the most values, of those that have one in `period`."""
+        hashes, known = self.hashes(part), self.known(part)
+        current = np.isin(hashes, hashes[known & (part[self.time] == period).to_numpy(bool, na_value=False)])
+        series, counts = np.unique(hashes[current & known], return_counts=True)
+        return part[hashes == series[counts.argmax()]] if len(series) else part[:0]
+
 
 @dataclass(frozen=True)
 class Spread:
     """A history whose partitions each hold whole series."""
 
     frame: dd.DataFrame
-    ids: list[Any]
+    roles: _Roles
     periods: pd.Series  # the distinct periods that have a value
-    share: float  # of the series, to sample
-    few: float  # the share that holds a handful of them
+    cutoff: int  # the series whose ids hash no higher are the sample, however they are partitioned
+    whole: bool  # whether that is all of them
 
-    def sample(self, other: Any = None) -> pd.DataFrame:
-        """The rows, of the history or of an `other` table, whose ids hash lowest: the same however they are split."""
-        frame = self.frame if other is None else other
-        if any(name not in frame.columns for name in self.ids):
-            return frame.compute() if dask.is_dask_collection(frame) else frame
-        if not dask.is_dask_collection(frame):
-            return _sampled(frame, self.ids, self.share)
-        return (
-            frame.map_partitions(_sampled, self.ids, self.share, meta=frame._meta)
-            .compute()
-            .reset_index(drop=True)
-        )
+    def sample(self, future: Any) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+        return self._rows(self.frame, 0, self.cutoff), self._rows(self._named(future), 0, self.cutoff)
 
-    def predict(
-        self, forecast: Callable[[pd.DataFrame, Any], pd.DataFrame], future: Any, meta: pd.DataFrame
-    ) -> dd.DataFrame:
-        """`forecast(history, future)` of each partition. A future with ids is first moved to its series."""
-        labels = {} if future is None else {optional_column(future, name): name for name in self.ids}
-        if not labels.keys() - {None}:
-            shared = future.compute() if dask.is_dask_collection(future) else future
-            return self.frame.map_partitions(
-                _with_shared,
-                forecast,
-                shared,
-                meta,
-                meta=meta,
-                enforce_metadata=False,
-                align_dataframes=False,
+    def predict(self, job: Job, future: Any, period: Any) -> dd.DataFrame:
+        """The job's table for each partition. A future that has ids is first moved to its series.
+
+        A long series that reaches `period` goes with every partition and is then dropped, so that a partition
+        of only short or ended series is read as part of the whole panel.
+        """
+        roles, frame, future = self.roles, self.frame, self._named(future)
+        anchor = roles.longest(_gather(frame, roles.longest, period), period)
+        key = int(roles.hashes(anchor)[0])
+        ahead = self._rows(future, key, key)
+        meta = job(anchor, ahead).iloc[:0]
+        futures = [ahead] * frame.npartitions
+        if future is not None and roles.ids[0] in future.columns:
+            future = future if dask.is_dask_collection(future) else dd.from_pandas(future, npartitions=1)
+            text = dict.fromkeys(roles.ids, "string[pyarrow]")  # ids of one type hash alike in both tables
+            frame, future = (
+                one.astype(text).shuffle(roles.ids, npartitions=len(futures)) for one in (frame, future)
             )
-        if None in labels:
-            raise InputError(f"On a cluster, the future table needs all of {listing(self.ids)}, or none.")
-        future = (
-            future
-            if dask.is_dask_collection(future)
-            else dd.from_pandas(future.reset_index(drop=True), npartitions=1)
-        )
-        past, future = (_text_ids(frame, self.ids) for frame in (self.frame, future.rename(columns=labels)))
-        count = self.frame.npartitions
-        pairs = zip(
-            *(frame.shuffle(self.ids, npartitions=count).to_delayed() for frame in (past, future)),
-            strict=True,
-        )
-        job, kinds = dask.delayed(forecast, traverse=False), meta[self.ids].dtypes.to_dict()
-        parts = [dask.delayed(_with_own)(job, one, ahead, meta, kinds) for one, ahead in pairs]
+            futures = future.to_delayed()
+        run = dask.delayed(partial(_anchored, job, roles, (anchor, ahead), meta))
+        parts = [dask.delayed(_call)(run, *pair) for pair in zip(frame.to_delayed(), futures, strict=True)]
         return dd.from_delayed(parts, meta=meta, verify_meta=False)
+
+    def _named(self, future: Any) -> Any:
+        """The future table with the history's names for its id columns."""
+        if future is None:
+            return None
+        labels = {optional_column(future, name): name for name in self.roles.ids}
+        if None in labels and len(labels) > 1:
+            raise InputError(
+                f"On a cluster, the future table needs all of {listing(self.roles.ids)}, or none."
+            )
+        return future.rename(columns=labels).reset_index(drop=True)
+
+    def _rows(self, frame: Any, low: int, high: int) -> Any:
+        """The series whose ids hash from `low` to `high`; all of a table that has no ids."""
+        if frame is None or self.roles.ids[0] not in frame.columns:
+            return dask.compute(frame)[0]
+        if dask.is_dask_collection(frame):
+            return _gather(frame, self.roles.between, low, high)
+        return self.roles.between(frame, low, high)
 
 
 def spread(frame: dd.DataFrame, settings: Settings) -> Spread:
     """Survey the frame in one pass, and regroup it if any series lies in two partitions."""
     if settings.hierarchy or settings.freq:
         raise InputError(f"{option('hierarchy')} and {option('freq')} need the whole panel in one process.")
+    frame = frame if frame.index.name is None else frame.reset_index()
     ids = find_columns(frame._meta, settings.id or "unique_id", "id")
+    heads = (_gather(part, pd.DataFrame.head, 10_000) for part in frame.partitions)
     with muted():
-        _, time, _, targets = find_roles(
-            frame.head(10_000, npartitions=1 if len(frame.partitions[0]) else -1), settings
-        )
+        _, time, _, targets = find_roles(next((head for head in heads if len(head)), frame._meta), settings)
     if time not in frame.columns:
         raise InputError("On a cluster, the time must be one column.")
-    surveys = dask.compute(
-        *(dask.delayed(_survey)(part, ids, time, targets, settings.decimal) for part in frame.to_delayed())
+    roles = _Roles(ids, time, targets, settings.decimal)
+    rows, hashes, periods = zip(
+        *dask.compute(*map(dask.delayed(roles.survey), frame.to_delayed())), strict=True
     )
-    rows, hashes, periods = zip(*surveys, strict=True)
     series = np.unique(np.concatenate(hashes))
     if len(series) < sum(map(len, hashes)):
         note(
             "Some series lie in several partitions, so the rows are regrouped by id. Files sorted by id skip this."
         )
         frame = frame.shuffle(ids)
-    few = float(series[:20][-1] / 2.0**64)
-    return Spread(frame, ids, pd.concat(periods).drop_duplicates(), max(SAMPLE_ROWS / sum(rows), few), few)
+    sample = series[: max(20, len(series) * SAMPLE_ROWS // sum(rows))]
+    return Spread(
+        frame, roles, pd.concat(periods).drop_duplicates(), int(sample[-1]), len(sample) == len(series)
+    )
 
 
-def _hashes(frame: pd.DataFrame, ids: list[Any]) -> Ints:
-    """Of each row's ids, by their spelling."""
-    codes = frame.groupby(ids, sort=False, observed=True, dropna=False).ngroup().to_numpy()
-    distinct = frame[ids].iloc[np.unique(codes, return_index=True)[1]]
-    return pd.util.hash_pandas_object(distinct.astype(str), index=False).to_numpy()[codes]
+def _gather(frame: dd.DataFrame, pick: Callable[..., pd.DataFrame], *arguments: Any) -> pd.DataFrame:
+    return frame.map_partitions(pick, *arguments, meta=frame._meta).compute().reset_index(drop=True)
 
 
-def _survey(
-    part: pd.DataFrame, ids: list[Any], time: Any, targets: list[Any], decimal: str | None
-) -> tuple[int, Ints, pd.Series]:
-    known = np.logical_or.reduce([~np.isnan(to_numbers(part[target], decimal)) for target in targets])
-    return len(part), pd.unique(_hashes(part, ids)), part[time][known].drop_duplicates()
+def _call(run: Job, part: pd.DataFrame, future: pd.DataFrame | None) -> pd.DataFrame:
+    return run(part, future)
 
 
-def _sampled(part: pd.DataFrame, ids: list[Any], share: float) -> pd.DataFrame:
-    return part[_hashes(part, ids) / 2.0**64 <= share]
-
-
-def _text_ids(frame: dd.DataFrame, ids: list[Any]) -> dd.DataFrame:
-    """Ids of one type hash to the same partition in both tables."""
-    return frame.astype(dict.fromkeys(ids, "string[pyarrow]"))
-
-
-def _with_shared(
-    part: pd.DataFrame, forecast: Callable[..., pd.DataFrame], future: Any, meta: pd.DataFrame
-) -> pd.DataFrame:
-    return forecast(part, future) if len(part) else meta
-
-
-def _with_own(
-    forecast: Callable[..., pd.DataFrame],
-    part: pd.DataFrame,
-    future: pd.DataFrame,
+def _anchored(
+    job: Job,
+    roles: _Roles,
+    anchor: tuple[pd.DataFrame, Any],
     meta: pd.DataFrame,
-    kinds: dict[Any, Any],
+    part: pd.DataFrame,
+    future: Any,
 ) -> pd.DataFrame:
-    if part.empty and len(future):
-        strangers = future[list(kinds)].drop_duplicates().agg(" / ".join, axis=1)
-        raise InputError(f"The future table has series that the history lacks: {listing(strangers)}.")
-    return forecast(part, future).astype(kinds) if len(part) else meta
+    key = roles.hashes(anchor[0])[0]
+    borrowed = key not in roles.hashes(part)
+    if borrowed:
+        part = pd.concat([part, anchor[0]], ignore_index=True)
+        if future is not None and roles.ids[0] in future.columns:
+            future = pd.concat([future, anchor[1]], ignore_index=True)
+    table = job(part, future).astype(meta[roles.ids].dtypes.to_dict())
+    return table[roles.hashes(table) != key].reset_index(drop=True) if borrowed else table

@@ -5,6 +5,8 @@ from dataclasses import fields, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+
 from kernelcast.api import fitted
 from kernelcast.api.fitted import FittedForecaster
 from kernelcast.api.plan import Plan
@@ -65,12 +67,12 @@ class Forecaster(Settings):
             self.state_, self._cluster = fitted.fit(self, history, future, measures), None
             return self
         panel = self._spread(history, measures)
-        sample = panel.sample()
-        if panel.share < 1:
+        sample, ahead = panel.sample(future)
+        if not panel.whole:
             note(
                 f"The model is fitted on a sample of the series, {len(sample):,} rows; counts in notes are of those."
             )
-        state = fitted.fit(self, sample, None if future is None else panel.sample(future), None)
+        state = fitted.fit(self, sample, ahead, None)
         self.state_, self._cluster = state.without_history(), (panel, future)
         return self
 
@@ -140,19 +142,14 @@ class Forecaster(Settings):
         return spread(history, self)
 
     def _on_cluster(self, panel: "Spread", future: Any, levels: list[float], as_of: Any) -> Any:
-        """Every partition gets the origin of the whole panel. A few series, forecast here, show the table's columns."""
+        """Every partition gets the origin of the whole panel."""
         state = self._state().without_history()
-        calendar = state.histories[0].calendar
-        if state.settings.as_of == "each":
-            as_of = "each"
-        elif as_of is None:
-            as_of = str(
-                calendar.names(calendar.positions(panel.periods, self.date_order).max(keepdims=True))[0]
-            )
-        forecast = partial(state.partition, levels, as_of)
-        few = replace(panel, share=panel.few)
-        meta = forecast(few.sample(), None if future is None else few.sample(future)).iloc[:0]
-        return panel.predict(forecast, future, meta)
+        calendar, each = state.histories[0].calendar, state.settings.as_of == "each"
+        positions = calendar.positions(panel.periods, self.date_order)
+        origin = positions.max() if each or as_of is None else calendar.span(as_of)[1]
+        latest = panel.periods.iloc[np.where(positions <= origin, positions, positions.min()).argmax()]
+        as_of = "each" if each else str(calendar.names(np.array([origin]))[0])
+        return panel.predict(partial(state.partition, levels, as_of), future, latest)
 
 
 def _is_dask(frame: Any) -> bool:

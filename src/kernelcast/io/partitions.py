@@ -8,6 +8,7 @@ from pathlib import Path
 import dask.dataframe as dd
 
 from kernelcast.core.errors import InputError
+from kernelcast.io.typed import folder_keys
 
 
 def read_partitions(paths: list[Path]) -> dd.DataFrame:
@@ -16,7 +17,10 @@ def read_partitions(paths: list[Path]) -> dd.DataFrame:
         if not path.exists():
             raise InputError(f"There is no file or folder {path}.")
     try:
-        frames = [dd.read_parquet(path.resolve(), blocksize="32MiB") for path in paths]
+        frames = [
+            dd.read_parquet(path.resolve(), blocksize="32MiB", dataset={"partitioning": folder_keys(path)})
+            for path in paths
+        ]
     except (OSError, ValueError) as error:
         raise InputError(f"A cluster reads Parquet, and {paths[0]} cannot be read as that: {error}") from None
     if any(frame.columns.empty for frame in frames):

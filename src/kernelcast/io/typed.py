@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -18,11 +19,7 @@ def read_parquet(source: pa.NativeFile | Path) -> pd.DataFrame:
 
     try:
         if isinstance(source, Path):
-            keys = dict.fromkeys(
-                part.split("=")[0] for file in source.rglob("*=*") for part in [file.name] if file.is_dir()
-            )
-            folders = ds.partitioning(pa.schema([(key, pa.string()) for key in keys]), flavor="hive")
-            dataset = ds.dataset(source, format="parquet", partitioning=folders)
+            dataset = ds.dataset(source, format="parquet", partitioning=folder_keys(source))
             files = list(dataset.get_fragments())
             if not files:
                 raise InputError("The folder holds no Parquet files.")
@@ -36,6 +33,14 @@ def read_parquet(source: pa.NativeFile | Path) -> pd.DataFrame:
         return to_pandas(dataset.to_table().to_pandas(date_as_object=False))
     except (pa.ArrowException, OSError, UnicodeError, json.JSONDecodeError) as error:
         raise InputError(f"It cannot be read as Parquet ({str(error).splitlines()[0]}).") from None
+
+
+def folder_keys(folder: Path) -> Any:
+    """Arrow's partitioning for `name=value` subfolders, as text, so that 007 stays 007."""
+    import pyarrow.dataset as ds
+
+    keys = dict.fromkeys(path.name.split("=")[0] for path in folder.rglob("*=*") if path.is_dir())
+    return ds.partitioning(pa.schema([(key, pa.string()) for key in keys]), flavor="hive")
 
 
 def _check_size(files: list, width: int) -> None:

@@ -21,6 +21,8 @@ def kind_of(frame: object) -> str:
         return "polars"
     cures = {"LazyFrame": " Call its collect() first.", "str": " Read a file with kernelcast.read_table."}
     cure = cures.get("str" if hasattr(frame, "__fspath__") else kind.__name__, "")
+    if hasattr(frame, "__dask_graph__"):
+        raise InputError("Only Forecaster's fit and predict take a Dask frame. Call its compute() first.")
     raise InputError(f"The data must be a pandas, polars or Arrow table, not a {kind.__name__}.{cure}")
 
 
