@@ -276,3 +276,14 @@ def test_days_as_text_across_a_clock_change_get_no_guessed_offset():
         "2021-10-31 00:00:00",
         "2021-11-01 00:00:00",
     ]
+
+
+def test_a_log_is_cut_at_as_of_before_it_is_summed():
+    log = pd.DataFrame({"ds": pd.date_range("2020-01-01", "2022-12-31"), "y": 1.0})
+    spoiled = log.assign(y=log["y"].mask(log["ds"] > "2022-06-15", 99))
+    assert_frame_equal(*(forecast(one, freq="month", as_of="2022-06-15") for one in (log, spoiled)))
+
+
+def test_duplicates_are_merged_in_the_future_rows_too(shops):
+    table = forecast(shops, 6, time="month", target="sales", drivers="price", duplicates="sum")
+    assert_allclose(table["forecast"].sum(), by_shop().fit(shops).predict()["forecast"].sum(), rtol=0.1)

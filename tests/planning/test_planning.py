@@ -99,6 +99,8 @@ def test_a_past_measure_is_taken_out_and_put_back(taxes):
         ({"amount": 1, "kind": "forever"}, "permanent or one-off"),
         ({"amount": 1, "percent": 1}, "either an amount or a percent"),
         ({"percent": -100}, "100 percent"),
+        ({"percent": 0.1}, "could mean 10% or 0.1%"),
+        ({"amount": 1, "scenario": "low"}, "every scenario"),
     ],
 )
 def test_a_faulty_measure_is_named(shops, cells, message):
@@ -215,3 +217,8 @@ def test_a_refresh_shows_misses_and_revisions_without_tuning(shops):
         totals = after.totals(previous=before.table).query("fiscal_year == 2022")
         assert_allclose(totals["previous"], before.totals().query("fiscal_year == 2022")["total"])
         assert_allclose(totals["revision"], totals["total"] - totals["previous"])
+
+
+def test_nothing_new_is_no_revision_even_for_medians(shops):
+    plan = by_shop(point="median").fit(shops).plan()
+    assert_allclose(plan.totals(7, previous=plan.table)["revision"], 0, atol=1e-9)

@@ -107,9 +107,11 @@ def _components(past: pd.DataFrame, names: Sequence[Any], values: Floats) -> lis
     sample = np.flatnonzero(~np.isnan(values) & (values != 0))[-2000:]
     target = values[sample]
     columns = {}
+    if not len(target):
+        return []
     for name in names:
         kind, cells = read_input(past[name].iloc[sample], False, None)
-        if kind.levels is None and 0 < np.nansum(np.abs(cells)) < np.abs(target).sum():
+        if kind.levels is None and 1e-3 < np.nansum(np.abs(cells)) / np.abs(target).sum() < 1:
             columns[name] = np.nan_to_num(cells)
 
     def miss(parts: list[Any]) -> float:

@@ -41,7 +41,7 @@ def read_future(frame: pd.DataFrame, history: History, settings: Settings) -> di
             drivers[:, j] = read_cells(frame[label], kind, settings.decimal)
     positions = history.calendar.positions(frame[history.time], settings.date_order)
     rows = Rows(owners, positions[lines], np.full(len(lines), np.nan), drivers[lines])
-    return by_scenario(history, rows, None if scenario is None else frame[scenario].iloc[lines])
+    return by_scenario(history, rows, None if scenario is None else frame[scenario].iloc[lines], settings)
 
 
 def check_columns(
@@ -110,7 +110,9 @@ def match_series(frame: pd.DataFrame, history: History, what: str) -> tuple[Ints
     return pairs["line"].to_numpy(), pairs["owner"].to_numpy()
 
 
-def by_scenario(history: History, rows: Rows, scenarios: pd.Series | None) -> dict[str, Rows]:
+def by_scenario(
+    history: History, rows: Rows, scenarios: pd.Series | None, settings: Settings
+) -> dict[str, Rows]:
     """Sorted rows for each scenario, in the order in which the table first names them."""
     names = np.full(len(rows), "")
     if scenarios is not None:
@@ -123,18 +125,14 @@ def by_scenario(history: History, rows: Rows, scenarios: pd.Series | None) -> di
     order = np.lexsort((rows.positions, rows.owners))
     ahead = {name: rows.take(order[names[order] == name]) for name in pd.unique(names).tolist()}
     for name, own in ahead.items():
-        if not is_sorted(own):
-            twice = own.take(np.flatnonzero((np.diff(own.owners) == 0) & (np.diff(own.positions) == 0)))
-            raise InputError(
-                f"{_subject(name)} has duplicate rows for {history.describe(twice.owners, twice.positions)}."
-            )
+        if len(twice := own.doubled()):
+            if settings.duplicates is None:
+                cells = history.describe(twice.owners, twice.positions)
+                raise InputError(
+                    f"{_subject(name)} has duplicate rows for {cells}. Remove them, or name their scenarios."
+                )
+            ahead[name] = own.merged(settings.duplicates, history.inputs)
     return ahead
-
-
-def is_sorted(rows: Rows) -> bool:
-    """Whether the rows are in order, with no period twice."""
-    steps = np.diff(rows.owners)
-    return bool(((steps > 0) | ((steps == 0) & (np.diff(rows.positions) > 0))).all())
 
 
 def future_cells(history: History, scenario: str, series: Ints, horizon: int) -> Floats:

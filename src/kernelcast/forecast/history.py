@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from kernelcast.core.arrays import Bools, Floats, Ints
 from kernelcast.core.stored import stored
@@ -48,10 +49,32 @@ class Rows:
         return np.where((self.owners[rows] == owners) & (self.positions[rows] == positions), rows, -1)
 
     def values_at(self, owners: Ints, positions: Ints) -> Floats:
-        return _pick(self.values, self.find(owners, positions))
+        return pick(self.values, self.find(owners, positions))
 
     def drivers_at(self, owners: Ints, positions: Ints) -> Floats:
-        return _pick(self.drivers, self.find(owners, positions))
+        return pick(self.drivers, self.find(owners, positions))
+
+    def repeats(self) -> Bools:
+        """Whether each row has the series and period of the one before it."""
+        return np.append(False, (np.diff(self.owners) == 0) & (np.diff(self.positions) == 0))[: len(self)]
+
+    def doubled(self) -> "Rows":
+        """One row for each period that has several."""
+        repeats = self.repeats()
+        return self.take(repeats & ~np.roll(repeats, 1))
+
+    def merged(self, how: str, inputs: tuple[Input, ...]) -> "Rows":
+        """One row a period: the values' sum or mean, the numeric drivers' mean, and the first category."""
+        first = ~self.repeats()
+        values, drivers = (
+            pd.DataFrame(cells).groupby(np.cumsum(first)) for cells in (self.values, self.drivers)
+        )
+        numeric = np.array([kind.levels is None for kind in inputs], bool)
+        return replace(
+            self.take(first),
+            values=(values.sum(min_count=1) if how == "sum" else values.mean())[0].to_numpy(),
+            drivers=np.where(numeric, drivers.mean(), drivers.first()),
+        )
 
     @cached_property
     def _cells(self) -> tuple[int, int, Ints]:
@@ -99,7 +122,8 @@ def bounds(owners: Ints, count: int) -> Ints:
     return np.searchsorted(owners, np.arange(count + 1))
 
 
-def _pick(table: Floats, rows: Ints) -> Floats:
+def pick(table: Floats, rows: Ints) -> Floats:
+    """Those rows of the table, NaN for -1."""
     out = np.full(rows.shape + table.shape[1:], np.nan)
     out[rows >= 0] = table[rows[rows >= 0]]
     return out

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kernelcast.core.arrays import Floats, Ints
+from kernelcast.core.arrays import Bools, Floats, Ints
 from kernelcast.core.errors import InputError, listing, option
 from kernelcast.core.notes import note
 from kernelcast.forecast import columns
-from kernelcast.forecast.future import by_scenario, is_sorted
+from kernelcast.forecast.future import by_scenario
 from kernelcast.forecast.history import NEVER, History, Input, Rows
 from kernelcast.forecast.keys import Keys, read_keys
 from kernelcast.forecast.refresh import refreshed
@@ -18,8 +18,10 @@ from kernelcast.forecast.settings import Settings
 from kernelcast.tables.calendar import Calendar, infer_calendar
 from kernelcast.tables.frames import find_column
 from kernelcast.tables.numbers import to_numbers
+from kernelcast.tables.periods import read_periods, to_datetimes
 from kernelcast.tables.resample import resample
 from kernelcast.tables.roles import find_keys, find_target, find_time
+from kernelcast.tables.ticks import end_of
 
 REMAINDER = "remainder"
 
@@ -114,6 +116,9 @@ def _read_sheet(frame: pd.DataFrame, settings: Settings, calendar: Calendar | No
     frame, time, ids, targets = find_roles(frame, settings)
     total = columns.find_columns(frame, settings.total, "total")
     if settings.freq:
+        if settings.as_of not in (None, "each"):  # a period that it cuts short must not be summed whole
+            later = _after(frame[time], settings)
+            frame = frame.assign(**{name: frame[name].mask(later) for name in (*targets, *total)})
         frame = resample(
             frame, time, ids, [*targets, *total], settings.freq, settings.date_order, settings.decimal
         )
@@ -133,6 +138,11 @@ def _read_sheet(frame: pd.DataFrame, settings: Settings, calendar: Calendar | No
     scenario = columns.optional_column(frame, columns.SCENARIO)
     scenario = None if scenario in (time, *ids, *targets) else scenario
     return _Sheet(frame, time, keys, calendar, owners, positions, values, origins, scenario)
+
+
+def _after(times: pd.Series, settings: Settings) -> Bools:
+    limit = read_periods(pd.Series([settings.as_of]), settings.date_order)[1]
+    return to_datetimes(times, settings.date_order) >= end_of(limit.ticks, limit.grain).astype("M8[s]")
 
 
 def _origins(owners: Ints, positions: Ints, count: int, calendar: Calendar, settings: Settings) -> Ints:
@@ -181,36 +191,32 @@ def _history(sheet: _Sheet, target: Any, cells: list[tuple[Input, Floats]], sett
     lines = np.flatnonzero(~later)
     if later.any():
         rows = rows.take(lines)
-    if not is_sorted(rows):
+    if not _is_sorted(rows):
         order = np.lexsort((rows.positions, rows.owners))
         rows = _merge_duplicates(rows.take(order), lines[order], sheet, history, settings.duplicates)
     if later.any() and inputs:
         scenarios = None if sheet.scenario is None else sheet.frame[sheet.scenario][later]
         ahead = replace(history.rows.take(later), values=np.full(later.sum(), np.nan))
-        history = replace(history, ahead=by_scenario(history, ahead, scenarios))
+        history = replace(history, ahead=by_scenario(history, ahead, scenarios, settings))
     return replace(history, rows=rows)
 
 
 def _merge_duplicates(rows: Rows, lines: Ints, sheet: _Sheet, history: History, how: str | None) -> Rows:
-    repeats = np.append(False, (np.diff(rows.owners) == 0) & (np.diff(rows.positions) == 0))
-    if not repeats.any():
+    if not len(twice := rows.doubled()):
         return rows
-    groups = np.cumsum(~repeats) - 1
-    if how is None:
-        first = np.flatnonzero(groups == groups[repeats][0])
-        cells = rows.take(np.flatnonzero(repeats & ~np.roll(repeats, 1)))
-        hints = [name for name in find_keys(sheet.frame, sheet.time) if name not in sheet.keys.names]
-        hint = f"If they are separate series, name their id column ({listing(hints)}?) with {option('id')}. "
-        raise InputError(
-            f"Duplicate periods: {history.describe(cells.owners, cells.positions)}. The first is in data rows "
-            f"{listing(sheet.frame.index[lines[first]] + 1)}. {hint if hints else ''}To sum them, say "
-            f"{option('duplicates', 'sum')}; to average them, say mean."
-        )
-    values = pd.Series(rows.values).groupby(groups)
-    drivers = pd.DataFrame(rows.drivers).groupby(groups)
-    numbers = np.array([kind.levels is None for kind in history.inputs], bool)
-    return replace(
-        rows.take(~repeats),
-        values=(values.sum(min_count=1) if how == "sum" else values.mean()).to_numpy(),
-        drivers=np.where(numbers, drivers.mean(), drivers.first()),
+    if how is not None:
+        return rows.merged(how, history.inputs)
+    first = (rows.owners == twice.owners[0]) & (rows.positions == twice.positions[0])
+    hints = [name for name in find_keys(sheet.frame, sheet.time) if name not in sheet.keys.names]
+    hint = f"If they are separate series, name their id column ({listing(hints)}?) with {option('id')}. "
+    raise InputError(
+        f"Duplicate periods: {history.describe(twice.owners, twice.positions)}. The first is in data rows "
+        f"{listing(sheet.frame.index[lines[first]] + 1)}. {hint if hints else ''}To sum them, say "
+        f"{option('duplicates', 'sum')}; to average them, say mean."
     )
+
+
+def _is_sorted(rows: Rows) -> bool:
+    """Whether the rows are in order, with no period twice."""
+    steps = np.diff(rows.owners)
+    return bool(((steps > 0) | ((steps == 0) & (np.diff(rows.positions) > 0))).all())

@@ -61,6 +61,10 @@ class Settings:
             if getattr(self, name) not in choices:
                 allowed = listing(repr(choice) for choice in choices if choice)
                 raise InputError(f"{name} is {getattr(self, name)!r}; it must be one of {allowed}.")
+        if not isinstance(self.signs or {}, Mapping):
+            raise InputError(
+                f"signs is {self.signs!r}; it must give each driver 1 or -1, as in {{'price': -1}}."
+            )
         for name, sign in (self.signs or {}).items():
             if sign not in (1, -1):
                 raise InputError(f"The sign of {name} is {sign!r}; it must be 1 or -1.")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from kernelcast.core.arrays import Floats, Ints
 from kernelcast.forecast.foresight import Foreseen, Foresight, Text
-from kernelcast.forecast.history import History
+from kernelcast.forecast.history import History, pick
 from kernelcast.forecast.keys import Keys
 from kernelcast.forecast.outlook import Outlook
 from kernelcast.forecast.trials import Trials
@@ -35,7 +35,7 @@ class Run:
             trials.spread * self.sight.trained.errors.factors,
             trials.naive,
         )
-        aligned = [np.where(rows[:, None, None] >= 0, array[rows], np.nan) for array in arrays]
+        aligned = [pick(array, rows) for array in arrays]
         return Trials(self.history.numbers, trials.backs, *aligned)
 
     def past(self, length: int) -> tuple[Floats, Floats]:

@@ -14,7 +14,7 @@ from kernelcast.core.arrays import Bools, Floats, Ints
 from kernelcast.core.errors import InputError, listing
 from kernelcast.core.notes import note
 from kernelcast.core.stored import stored
-from kernelcast.forecast.columns import optional_column
+from kernelcast.forecast.columns import SCENARIO, optional_column
 from kernelcast.forecast.future import match_series, with_time
 from kernelcast.forecast.history import History, bounds
 from kernelcast.forecast.settings import Settings
@@ -94,13 +94,15 @@ def _read(frame: pd.DataFrame, history: History, settings: Settings) -> Measures
     amounts, percents = (_sizes(frame, name, settings) for name in ("amount", "percent"))
     positions = history.calendar.positions(frame[history.time], settings.date_order)
     first, last = history.rows.positions.min(), history.origins.max() + settings.horizon
+    beyond = (positions > last) & (settings.as_of is None)  # an earlier origin need not reach every measure
     span = " to ".join(history.calendar.names(np.array([first, last])))
     shared = any(optional_column(frame, name) is None for name in history.keys.names)
+    _check_columns(frame, history, shared)
     faults = {
         "must have the kind permanent or one-off": permanent.isna().to_numpy(),
         "must have either an amount or a percent": np.isnan(amounts) == np.isnan(percents),
         "cannot take away 100 percent or more": percents <= -100,
-        f"lies outside the history and the forecast, {span}": (positions < first) | (positions > last),
+        f"lies outside the history and the forecast, {span}": (positions < first) | beyond,
         f"is an amount, so it needs the id columns {listing(history.keys.names)}": shared
         & ~np.isnan(amounts),
     }
@@ -119,10 +121,32 @@ def _read(frame: pd.DataFrame, history: History, settings: Settings) -> Measures
     return Measures(names[lines], history.numbers[owners], *(array[lines] for array in arrays))
 
 
+def _check_columns(frame: pd.DataFrame, history: History, shared: bool) -> None:
+    """A column that is not read may have been meant to narrow a measure down."""
+    ours = (history.time, *history.keys.names, "target", "name", "kind", "amount", "percent")
+    known = {optional_column(frame, name) for name in ours}
+    extra = [label for label in frame.columns if label not in known and frame[label].notna().any()]
+    if optional_column(frame, SCENARIO) in extra:
+        raise InputError("Measures hold in every scenario, so their table cannot have a scenario column.")
+    if extra and shared:
+        ids = listing(history.keys.names)
+        raise InputError(f"The measures table has {listing(extra)}, but not all of the id columns, {ids}.")
+    if extra:
+        note(f"Columns of the measures table that are not read: {listing(extra)}.", warning=True)
+
+
 def _sizes(frame: pd.DataFrame, name: str, settings: Settings) -> Floats:
     if (label := optional_column(frame, name)) is None:
         return np.full(len(frame), np.nan)
-    column = frame[label]
-    if name == "percent" and column.dtype.kind not in "fiu":
-        column = column.replace("%", "", regex=True)
-    return to_numbers(column, settings.decimal)
+    if name == "amount":
+        return to_numbers(frame[label], settings.decimal)
+    text = frame[label].astype("string")
+    signed = text.str.contains("%").fillna(False).to_numpy(bool)
+    percents = to_numbers(text.str.replace("%", "") if signed.any() else frame[label], settings.decimal)
+    bare = np.abs(percents[~signed & (np.abs(percents) > 0)])
+    if len(bare) and bare.min() < 1 and bare.max() <= 1:  # as a spreadsheet stores a cell that shows 10%
+        raise InputError(
+            f"A measure's percent is {bare.min():g}, which could mean {100 * bare.min():g}% or {bare.min():g}%. "
+            f"Write {100 * bare.min():g} for the first, or the text {bare.min():g}% for the second."
+        )
+    return percents

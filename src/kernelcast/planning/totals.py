@@ -65,7 +65,7 @@ def fiscal_totals(
             goals = budget if budgets is None else _goals(budgets, block, which, span.year)
             columns |= _spread(result, outlook, steps, banked + guessed, goals)
             if before is not None:
-                now = np.hstack([actual[which, past], outlook.mean[:, steps]])
+                now = np.hstack([actual[which, past], outlook.point[:, steps]])
                 then = before[which, span.first + length - 1 : span.last + length]
                 covers = ~np.isnan(then[:, -1])
                 revision = np.where(covers, np.nansum(now - then, axis=1), np.nan)
@@ -82,7 +82,7 @@ def fiscal_totals(
 def lead_time_demand(result: Result, periods: int, service_level: float = 95) -> pd.DataFrame:
     """Demand over the next `periods`, and the stock that covers it with a chance of `service_level` percent."""
     whole_number("The lead time, which must lie within the horizon,", periods, 1, result.settings.horizon)
-    (service,) = check_levels(service_level)
+    (service,) = check_levels([service_level])
     tables = []
     for block, scenario in result.parts():
         outlook, which, steps = block.outlooks[scenario], np.arange(len(block.keys)), slice(0, periods)
@@ -136,9 +136,8 @@ def _ends(result: Result, block: Block, which: Ints, span: _Span) -> dict[str, A
 def _statuses(statuses: Any, span: _Span, missing: Ints, guessed: Floats) -> Any:
     covered = span.last - span.first + 1 - missing
     partial = "partial: " + covered.astype(str).astype(object) + f" of {span.periods} periods"
-    text = np.where(
-        covered < span.periods, partial, np.where(guessed != 0, "some past periods estimated", "ok")
-    )
+    estimated = np.where(covered < span.periods, partial + "; ", "") + "some past periods estimated"
+    text = np.where(guessed != 0, estimated, np.where(covered < span.periods, partial, "ok"))
     return np.where(np.isin(statuses, ["ended", "no history"]), statuses, text)
 
 
