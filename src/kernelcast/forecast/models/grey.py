@@ -48,21 +48,28 @@ def grey_steps(x: Floats, forcing: Floats) -> Floats:
 
 
 def _forecast(x: Floats, drivers: Floats) -> Floats:
-    """The response. GM(1,N)'s treats D as constant and can run away; where it has, exact steps are taken."""
+    """The response, or NaN where it is not positive.
+
+    GM(1,N)'s treats D as constant and can run away. Where it does, exact steps are taken; and where those run
+    away too, there is no forecast.
+    """
     n, has_drivers = x.shape[1], drivers.shape[2] > 0
     forcing = drivers.cumsum(axis=1) if has_drivers else np.ones((*drivers.shape[:2], 1))
-    response = grey_response(x, forcing)
-    lost = ~(np.abs(response[:, n - 1] - x[:, -1]) < x[:, -1])
-    if lost.any():
-        if has_drivers:
-            response[lost, n:] = grey_steps(x[lost], forcing[lost])
-        note(
-            "The grey model's formula misses the last known value by more than that value"
-            + (", so its equation is solved step by step instead" if has_drivers else "")
-            + f". Grey models suit short histories: see {option('since')}.",
-            warning=True,
-        )
-    return response[:, n:]
+    values = grey_response(x, forcing)[:, n:]
+    advice = f"Grey models suit short histories: see {option('since')}."
+    if has_drivers and (lost := _runs_away(x, values)).any():
+        note(f"GM(1,N)'s formula runs away, so its equation is solved step by step. {advice}", warning=True)
+        values[lost] = grey_steps(x[lost], forcing[lost])
+    failed = _runs_away(x, values) if has_drivers else ~(values > 0).all(axis=1)
+    if failed.any():
+        note(f"The grey model gives no usable forecast, so a naive one stands in. {advice}", warning=True)
+    return np.where(failed[:, None], np.nan, values)
+
+
+def _runs_away(x: Floats, values: Floats) -> Bools:
+    """Whether a forecast is not positive, or changes in one period over twice as fast as its history ever did."""
+    past, ahead = (np.abs(np.diff(np.log(path))).max(axis=1) for path in (x, np.hstack([x[:, -1:], values])))
+    return ~(ahead <= 2 * past + 1e-9)
 
 
 @stored("grey")
@@ -75,7 +82,7 @@ class Grey:
         for n in np.unique(panel.lengths[usable]):
             which = np.flatnonzero(usable & (panel.lengths == n))
             rows = panel.offsets[which, None] + np.arange(n)
-            with np.errstate(over="ignore", invalid="ignore"):
+            with np.errstate(all="ignore"):
                 values[which] = _forecast(panel.filled[rows], np.hstack([panel.drivers[rows], future[which]]))
         values[~np.isfinite(values).all(axis=1)] = np.nan
         return Prediction(values, values)
