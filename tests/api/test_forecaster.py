@@ -287,3 +287,39 @@ def test_a_log_is_cut_at_as_of_before_it_is_summed():
 def test_duplicates_are_merged_in_the_future_rows_too(shops):
     table = forecast(shops, 6, time="month", target="sales", drivers="price", duplicates="sum")
     assert_allclose(table["forecast"].sum(), by_shop().fit(shops).predict()["forecast"].sum(), rtol=0.1)
+
+
+def test_editing_the_frame_afterwards_leaves_the_model_alone(months):
+    model = kc.Forecaster(2, "seasonal-naive").fit(months)
+    months.loc[:, "y"] = 0.0
+    assert model.predict()["forecast"].tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("mark", [1, "fair"])
+def test_in_a_column_that_marks_some_periods_empty_means_none(mark):
+    marked = np.arange(104) % 9 == 2
+    frame = pd.DataFrame({"No": np.arange(104), "ds": pd.date_range("2020-01-05", periods=104, freq="W")})
+    frame["event"] = pd.Series([mark if on else None for on in marked])
+    frame["notes"] = ["reform"] * 2 + [None] * 98 + ["plan"] * 4
+    frame["y"] = np.where(np.arange(104) < 100, 10.0 + 5 * marked, np.nan)
+    plan = kc.Forecaster(4, time="ds").fit(frame).plan()
+    assert_allclose(plan.table["forecast"], [10, 15, 10, 10], rtol=0.05)
+    assert any("left out: No, notes" in note for note in plan.notes)
+
+
+def test_an_empty_cell_in_a_log_of_zeros_adds_nothing():
+    log = pd.DataFrame({"ds": pd.date_range("2021-01-01", "2022-12-31"), "y": 10.0})
+    log.loc[log["ds"] == "2022-11-03", "y"] = np.nan
+    totals = kc.Forecaster(2, freq="month", gaps="zero").fit(log).plan().totals(7)
+    assert totals["actual"][0] == 1830
+
+
+def test_a_shock_after_an_exact_history_leaves_the_bounds_in_proportion(months):
+    y = 10.0 * months["ds"].dt.days_in_month * (months["ds"] != "2022-11-01")
+    totals = kc.Forecaster(2).fit(months.assign(y=y)[12:]).plan().totals(7)
+    assert totals["total"][0] < totals["hi-95"][0] < 3 * totals["total"][0]
+
+
+def test_a_wild_but_positive_series_has_positive_bounds(months):
+    table = forecast(months.assign(y=np.random.default_rng(0).lognormal(0, 1, 36)))
+    assert (table["lo-95"] > 0).all()

@@ -28,6 +28,22 @@ def test_the_command_gives_the_librarys_numbers(run, shops, out):
     assert_allclose(kc.read_table(out)["forecast"], expected["forecast"], rtol=1e-6)
 
 
+def test_the_future_may_be_another_sheet_with_the_periods_across(run, shops):
+    one = shops[:66].drop(columns="shop").assign(month=lambda frame: frame["month"].dt.strftime("%Y-%m"))
+    with pd.ExcelWriter("book.xlsx") as book:
+        one.dropna().to_excel(book, sheet_name="actuals", index=False)
+        one[60:].set_index("month")[["price", "promo"]].T.rename_axis("item").to_excel(
+            book, sheet_name="plan"
+        )
+    sheets = ("--sheet", "actuals", "--future", "book.xlsx", "--future-sheet", "plan")
+    assert (
+        run("forecast", "book.xlsx", "--target", "sales", "--horizon", 6, *sheets, "--out", "out.csv")[0] == 0
+    )
+    assert_allclose(
+        pd.read_csv("out.csv")["forecast"], kc.Forecaster(6, target="sales").fit(one).predict()["forecast"]
+    )
+
+
 def test_without_out_a_table_is_printed(run):
     code, printed, _ = run("forecast", "shops.csv", *SHOPS, "--level", "90", "--fiscal-start", "July")
     lines = printed.splitlines()

@@ -222,3 +222,17 @@ def test_a_refresh_shows_misses_and_revisions_without_tuning(shops):
 def test_nothing_new_is_no_revision_even_for_medians(shops):
     plan = by_shop(point="median").fit(shops).plan()
     assert_allclose(plan.totals(7, previous=plan.table)["revision"], 0, atol=1e-9)
+
+
+def test_a_permanent_amount_skips_closed_days():
+    days = pd.date_range("2024-01-01", periods=147)
+    sales = (100 + 20 * (days >= "2024-03-01") + np.random.default_rng(0).normal(size=147)) * (
+        days.day_of_week < 6
+    )
+    frame = pd.DataFrame(
+        {"ds": days, "open": days.day_of_week < 6, "y": np.where(np.arange(147) < 140, sales, np.nan)}
+    )
+    range_ = pd.DataFrame([{"ds": "2024-03-01", "name": "new range", "amount": 20, "kind": "permanent"}])
+    assert_allclose(
+        kc.Forecaster(7).fit(frame, measures=range_).predict()["forecast"], [120] * 6 + [0], rtol=0.02
+    )

@@ -44,7 +44,8 @@ class FittedForecaster:
                 histories = read_newer(to_pandas(history), replace(settings, as_of=as_of), histories)
             elif not len(histories[0].rows):
                 raise InputError(
-                    "This model was fitted on a cluster and holds no history, so it needs the data. Plans and reports need it in one process."
+                    "This model was fitted on a cluster and holds no history, so it needs the data. "
+                    "Plans and reports need that in one process."
                 )
             histories = _with_future(histories, future, settings)
             if measures is not None:

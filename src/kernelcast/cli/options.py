@@ -14,6 +14,10 @@ Out = Annotated[Path | None, Option(help="Write the table here: .csv, .xlsx, .pa
 Report = Annotated[Path | None, Option(help="Write a report here, as one offline .html file.")]
 Save = Annotated[Path | None, Option(help="Save the fitted model here, for `kernelcast predict`.")]
 Sheet = Annotated[str | None, Option(help="The worksheet to read.")]
+FutureSheet = Annotated[
+    str | None, Option(help="The worksheet of --future, which may be the data's workbook.")
+]
+MeasuresSheet = Annotated[str | None, Option(help="The worksheet of --measures.")]
 Rows = Annotated[str | None, Option(help="The rows of the file to read, header included, as A:B.")]
 Decimal = Annotated[str | None, Option(help="The decimal mark, . or , where the file leaves it open.")]
 DateOrder = Annotated[str | None, Option(help="dmy, mdy or ymd, where the dates leave it open.")]

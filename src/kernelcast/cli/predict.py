@@ -24,6 +24,8 @@ def predict(
     ] = None,
     sheet: options.Sheet = None,
     rows: options.Rows = None,
+    future_sheet: options.FutureSheet = None,
+    measures_sheet: options.MeasuresSheet = None,
     decimal: options.Decimal = None,
     date_order: options.DateOrder = None,
     jobs: options.Jobs = -1,
@@ -62,10 +64,10 @@ def predict(
     styles = {"decimal": decimal or loaded.decimal, "date_order": date_order or loaded.date_order}
     forecaster = kc.Forecaster.from_state(loaded.state_, n_jobs=jobs, **styles)
     plan = forecaster.plan(
-        read_series(future, forecaster),
+        read_series(future, forecaster, future_sheet),
         numbers(level, "--level"),
         history=read_series(data, forecaster, sheet, rows),
-        measures=read_list(measures, forecaster),
+        measures=read_list(measures, forecaster, measures_sheet),
         hierarchy=planning.hierarchy or None,
     )
     planning.deliver(forecaster, plan)

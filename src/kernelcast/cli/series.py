@@ -1,5 +1,6 @@
 """The options that say what a table of series means, shared by `forecast` and `backtest`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -55,6 +56,8 @@ class Series:
     preset: Annotated[str | None, Option(help="For a paper's model: paper or radius-margin.")] = None
     sheet: options.Sheet = None
     rows: options.Rows = None
+    future_sheet: options.FutureSheet = None
+    measures_sheet: options.MeasuresSheet = None
     date_order: options.DateOrder = None
     decimal: options.Decimal = None
     seed: options.Seed = 0
@@ -112,32 +115,39 @@ class Series:
         model = self.forecaster(hierarchy)
         history = read_series(data, model, self.sheet, self.rows)
         model = self.forecaster(hierarchy, set(history.columns))
+        future = read_series(self.future, model, self.future_sheet, columns=list(history.columns))
         return (
             model,
             history,
-            {"future": read_series(self.future, model), "measures": read_list(self.measures, model)},
+            {"future": future, "measures": read_list(self.measures, model, self.measures_sheet)},
         )
 
 
 def read_series(
-    data: Path | list[Path] | None, model: "Forecaster", sheet: str | None = None, rows: str | None = None
+    data: Path | list[Path] | None,
+    model: "Forecaster",
+    sheet: str | None = None,
+    rows: str | None = None,
+    columns: Sequence[str] = (),
 ) -> Any:
-    """A table of periods, its ids spelled as given; None for no file."""
+    """A table of periods, its ids spelled as given; None for no file. Unless drivers are named, `columns` may be."""
     from kernelcast.forecast.settings import several
     from kernelcast.io.reader import read_table
 
     if not data:
         return None
-    lists = model.drivers.values() if isinstance(model.drivers, dict) else [model.drivers]
+    lists = model.drivers.values() if isinstance(model.drivers, dict) else [model.drivers or columns]
     values = [*several(model.target), *(name for own in lists for name in several(own))]
     return read_table(data, sheet, rows, _text(model), model.decimal, time=model.time, values=values)
 
 
-def read_list(path: Path | None, model: "Forecaster") -> Any:
+def read_list(path: Path | None, model: "Forecaster", sheet: str | None = None) -> Any:
     """A table that is a plain list, such as the measures; None for no file."""
     from kernelcast.io.reader import read_table
 
-    return path and read_table(path, text=[*_text(model), "percent"], decimal=model.decimal, cases=True)
+    return path and read_table(
+        path, sheet, text=[*_text(model), "percent"], decimal=model.decimal, cases=True
+    )
 
 
 def numbers(text: str | None, option: str) -> list[float]:

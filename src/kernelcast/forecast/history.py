@@ -21,6 +21,7 @@ class Input:
 
     name: Any
     levels: tuple[str, ...] | None = None
+    blank: float = np.nan  # what an empty cell is: unknown, but in a column that marks only some periods
 
 
 @stored("rows")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kernelcast.core.arrays import Bools, Floats, Ints
+from kernelcast.core.arrays import Floats, Ints
 from kernelcast.core.errors import InputError, listing, option
 from kernelcast.core.notes import note
 from kernelcast.forecast import columns
@@ -81,7 +81,7 @@ def read_newer(frame: pd.DataFrame, settings: Settings, fitted: list[History]) -
             for kind, label in zip(old.inputs, labels, strict=True)
         ]
         histories.append(replace(_history(sheet, target, cells, settings), target=old.target))
-    return refreshed(fitted, histories, settings.as_of == "each")
+    return refreshed(fitted, histories, settings)
 
 
 def find_roles(frame: pd.DataFrame, settings: Settings) -> tuple[pd.DataFrame, Any, list[Any], list[Any]]:
@@ -116,12 +116,7 @@ def _read_sheet(frame: pd.DataFrame, settings: Settings, calendar: Calendar | No
     frame, time, ids, targets = find_roles(frame, settings)
     total = columns.find_columns(frame, settings.total, "total")
     if settings.freq:
-        if settings.as_of not in (None, "each"):  # a period that it cuts short must not be summed whole
-            later = _after(frame[time], settings)
-            frame = frame.assign(**{name: frame[name].mask(later) for name in (*targets, *total)})
-        frame = resample(
-            frame, time, ids, [*targets, *total], settings.freq, settings.date_order, settings.decimal
-        )
+        frame = _summed(frame, time, ids, [*targets, *total], settings)
     keys, owners = read_keys(frame, ids)
     if calendar is None:
         calendar, positions = infer_calendar(frame[time], owners, settings.date_order)
@@ -140,9 +135,21 @@ def _read_sheet(frame: pd.DataFrame, settings: Settings, calendar: Calendar | No
     return _Sheet(frame, time, keys, calendar, owners, positions, values, origins, scenario)
 
 
-def _after(times: pd.Series, settings: Settings) -> Bools:
-    limit = read_periods(pd.Series([settings.as_of]), settings.date_order)[1]
-    return to_datetimes(times, settings.date_order) >= end_of(limit.ticks, limit.grain).astype("M8[s]")
+def _summed(
+    log: pd.DataFrame, time: Any, ids: list[Any], sums: list[Any], settings: Settings
+) -> pd.DataFrame:
+    """The log by period. One that `as_of` cuts short is unknown."""
+    if settings.gaps == "zero" or settings.as_of not in (None, "each"):
+        times, log = to_datetimes(log[time], settings.date_order), log.copy()
+        for name in sums:
+            values = to_numbers(log[name], settings.decimal)
+            if settings.gaps == "zero" and (known := ~np.isnan(values)).any():
+                values = np.where(~known & (times <= times[known].max()), 0, values)
+            if settings.as_of not in (None, "each"):
+                limit = read_periods(pd.Series([settings.as_of]), settings.date_order)[1]
+                values = np.where(times < end_of(limit.ticks, limit.grain).astype("M8[s]"), values, np.nan)
+            log[name] = values
+    return resample(log, time, ids, sums, str(settings.freq), settings.date_order, settings.decimal)
 
 
 def _origins(owners: Ints, positions: Ints, count: int, calendar: Calendar, settings: Settings) -> Ints:
@@ -153,7 +160,7 @@ def _origins(owners: Ints, positions: Ints, count: int, calendar: Calendar, sett
         origin = calendar.span(settings.as_of)[1]
         if origin < positions.min():
             raise InputError(f"There are no values up to {settings.as_of}, so nothing to forecast from.")
-        return np.full(count, origin)
+        return np.full(count, min(origin, latest) if settings.freq else origin)
     if each or (calendar.unit == "count" and settings.gaps != "zero"):
         firsts, lasts = np.full(count, latest), np.full(count, NEVER)
         np.minimum.at(firsts, owners, positions)
@@ -182,7 +189,7 @@ def _infer(sheet: _Sheet, target: Any, others: list[Any], future: pd.DataFrame |
 def _history(sheet: _Sheet, target: Any, cells: list[tuple[Input, Floats]], settings: Settings) -> History:
     inputs = tuple(kind for kind, _ in cells)
     drivers = np.column_stack([column for _, column in cells]) if cells else np.empty((len(sheet.frame), 0))
-    rows = Rows(sheet.owners, sheet.positions, sheet.targets[target], drivers)
+    rows = Rows(sheet.owners, sheet.positions, sheet.targets[target].copy(), drivers)
     numbers = np.arange(len(sheet.keys))
     history = History(
         sheet.time, target, sheet.keys, numbers, sheet.calendar, inputs, sheet.origins, rows, {}

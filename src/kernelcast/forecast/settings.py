@@ -70,7 +70,9 @@ class Settings:
                 raise InputError(f"The sign of {name} is {sign!r}; it must be 1 or -1.")
         if isinstance(self.model, str):
             check_name(self.model)
-        elif not (hasattr(self.model, "fit") and hasattr(self.model, "predict")):
+        elif isinstance(self.model, type) or not (
+            hasattr(self.model, "fit") and hasattr(self.model, "predict")
+        ):
             raise InputError(f"The model must be a name or a scikit-learn regressor, not {self.model!r}.")
 
     @property

@@ -251,7 +251,7 @@ def _rivals(settings: Settings, models: Sequence[Any], seasonal: bool) -> dict[s
 def _explain(histories: list[History], settings: Settings, windows: Windows) -> None:
     seen = "all earlier periods" if windows.length is None else f"the {windows.length} periods before it"
     note(
-        f"Origins: {windows.count}; periods between them: {windows.step}. At each, every model is tuned and fitted on {seen}."
+        f"Origins: {windows.count}; periods between them: {windows.step}. Each fit and its tuning see {seen}."
     )
     if drivers := list(dict.fromkeys(kind.name for history in histories for kind in history.inputs)):
         real = (

@@ -46,7 +46,7 @@ class Run:
         rows = panel.offsets[1:, None] - 1 + back
         estimate = np.full(actual.shape, np.nan)
         estimate[live] = np.where(rows >= panel.offsets[:-1, None], panel.filled[np.maximum(rows, 0)], np.nan)
-        factor, amount = effects_at(history, self.measures, positions)
+        factor, amount = effects_at(history, self.measures, positions, estimate == 0)
         return actual, np.where(np.isnan(actual), np.nan_to_num(estimate * factor + amount), 0)
 
 
@@ -71,8 +71,13 @@ def block_of(run: Run, keys: Keys) -> Block:
     history, horizon = run.history, run.sight.settings.horizon
     outlooks = {name: one.outlook for name, one in run.foreseen.items()}
     if run.measures is not None:
-        effects = effects_at(history, run.measures, history.positions(horizon))
-        outlooks = {name: outlook.moved(*effects) for name, outlook in outlooks.items()}
+        for name, outlook in outlooks.items():
+            closed = (
+                (outlook.mean == 0) & (outlook.scale == 0) & (outlook.mean != 0).any(axis=1, keepdims=True)
+            )
+            outlooks[name] = outlook.moved(
+                *effects_at(history, run.measures, history.positions(horizon), closed)
+            )
     models = {name: one.models for name, one in run.foreseen.items()}
     statuses = {name: one.statuses for name, one in run.foreseen.items()}
     whole = not (np.floor(history.rows.values) < history.rows.values).any()

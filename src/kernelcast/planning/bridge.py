@@ -47,7 +47,8 @@ def bridge(run: Run, block: Block, scenario: str, series: Ints) -> dict[str, Flo
     base, full = point(held), point(future)
     lasts = history.origins.copy()
     lasts[sight.live] -= sight.lags
-    factor, amount = (effect[series] for effect in effects_at(history, run.measures, lasts[:, None]))
+    closed = history.rows.values_at(np.arange(len(lasts)), lasts)[:, None] == 0
+    factor, amount = (effect[series] for effect in effects_at(history, run.measures, lasts[:, None], closed))
     net = panel.values[panel.offsets[1:] - 1 - sight.lags[rows], None]
     trend, season = _trend_and_season(run, panel, held, base, net, sight.lags[rows])
     parts = {

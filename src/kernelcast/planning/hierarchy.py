@@ -77,7 +77,10 @@ def total_of(blocks: Sequence[Block], kept: Sequence[Any], labels: Mapping[Any, 
             for name in ("point", "mean", "scale", "floor")
         )
         point, mean, scale = add_up(matrix, point), add_up(matrix, mean), np.sqrt(add_up(matrix, scale**2))
-        outlooks[scenario] = Outlook(point, mean, mean, scale * errors.factors, add_up(matrix, floor), errors)
+        positive = matrix @ np.concatenate([part.positive for part in parts]) > 0
+        outlooks[scenario] = Outlook(
+            point, mean, mean, scale * errors.factors, add_up(matrix, floor), positive, errors
+        )
         statuses[scenario] = np.where(np.isnan(mean[:, 0]), "ended", "ok").astype(object)
 
     def past(length: int) -> tuple[Floats, Floats]:

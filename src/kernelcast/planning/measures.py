@@ -35,16 +35,20 @@ class Measures:
     percents: Floats
     permanent: Bools
 
-    def effects(self, history: History, owners: Ints, positions: Ints) -> tuple[Floats, Floats]:
-        """The factor and the amount at some periods of some series, `owners` being in order."""
+    def effects(
+        self, history: History, owners: Ints, positions: Ints, closed: Bools
+    ) -> tuple[Floats, Floats]:
+        """The factor and the amount at some periods of some series, `owners` being in order.
+
+        A permanent measure skips the periods that are `closed`, in which nothing at all is sold.
+        """
         factor, amount = np.ones(len(owners)), np.zeros(len(owners))
         limits = bounds(owners, len(history.keys))
         for k, owner in enumerate(pd.Index(history.numbers).get_indexer(self.series)):
             if owner >= 0:
                 rows = slice(limits[owner], limits[owner + 1])
-                hit = (np.greater_equal if self.permanent[k] else np.equal)(
-                    positions[rows], self.positions[k]
-                )
+                since = positions[rows] - self.positions[k]
+                hit = (since >= 0) & ~closed[rows] if self.permanent[k] else since == 0
                 factor[rows][hit] *= 1 + self.percents[k] / 100
                 amount[rows][hit] += self.amounts[k]
         return factor, amount
@@ -54,16 +58,20 @@ def net_of(history: History, measures: Measures | None) -> History:
     """The history as it would have been without the measures."""
     if measures is None:
         return history
-    factor, amount = measures.effects(history, history.rows.owners, history.rows.positions)
+    factor, amount = measures.effects(
+        history, history.rows.owners, history.rows.positions, history.rows.values == 0
+    )
     return replace(history, rows=replace(history.rows, values=(history.rows.values - amount) / factor))
 
 
-def effects_at(history: History, measures: Measures | None, positions: Ints) -> tuple[Floats, Floats]:
+def effects_at(
+    history: History, measures: Measures | None, positions: Ints, closed: Bools
+) -> tuple[Floats, Floats]:
     """The factor and the amount for `positions` of (series, period)."""
     if measures is None:
         return np.ones(positions.shape), np.zeros(positions.shape)
     owners = np.repeat(np.arange(len(positions)), positions.shape[1])
-    factor, amount = measures.effects(history, owners, positions.ravel())
+    factor, amount = measures.effects(history, owners, positions.ravel(), closed.ravel())
     return factor.reshape(positions.shape), amount.reshape(positions.shape)
 
 
@@ -101,6 +109,7 @@ def _read(frame: pd.DataFrame, history: History, settings: Settings) -> Measures
     faults = {
         "must have the kind permanent or one-off": permanent.isna().to_numpy(),
         "must have either an amount or a percent": np.isnan(amounts) == np.isnan(percents),
+        "is listed twice": frame.duplicated().to_numpy(),
         "cannot take away 100 percent or more": percents <= -100,
         f"lies outside the history and the forecast, {span}": (positions < first) | beyond,
         f"is an amount, so it needs the id columns {listing(history.keys.names)}": shared
