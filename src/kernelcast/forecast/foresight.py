@@ -11,9 +11,8 @@ from kernelcast.core.notes import muted, note
 from kernelcast.forecast.engine import Trained, task_of
 from kernelcast.forecast.future import future_cells
 from kernelcast.forecast.grid import Grid, gap_statuses, lay_out
-from kernelcast.forecast.guard import appended, floors, guarded, pieces
+from kernelcast.forecast.guard import Guarded, appended, floors, guarded, pieces
 from kernelcast.forecast.history import History
-from kernelcast.forecast.model import Prediction
 from kernelcast.forecast.novelty import note_novelty
 from kernelcast.forecast.outlook import Outlook
 from kernelcast.forecast.panel import Panel
@@ -45,7 +44,7 @@ class Foresight:
     lags: Ints  # of those
     panel: Panel  # those, each bridged to its origin
 
-    def predict(self, panel: Panel, future: Floats) -> Prediction:
+    def predict(self, panel: Panel, future: Floats) -> Guarded:
         return guarded(self.trained.fitted, panel, future, self.settings.n_jobs, self.settings.allow_negative)
 
     def carried(self, panel: Panel, counts: Ints, drivers: Floats) -> Panel:
@@ -73,17 +72,17 @@ class Foresight:
         mean, median, scale, floor = (
             self._spread_out(a, np.nan) for a in (made.mean, made.median, scale, floor)
         )
-        outlook = Outlook(
-            mean if self.settings.point == "mean" else median, mean, median, scale, floor, errors
-        )
-        used = np.asarray(made.used).astype(object)
+        positive = np.broadcast_to(self._spread_out(_lately_positive(self.panel), False)[:, None], mean.shape)
+        point = mean if self.settings.point == "mean" else median
+        outlook = Outlook(point, mean, median, scale, floor, positive, errors)
+        used = made.used.astype(object)
         models = self._spread_out(np.where(used == "", self.settings.model_name, used), "none")
         return Foreseen(outlook, models, self._statuses(used, projected), future)
 
     def _nothing(self) -> Foreseen:
         """For a history whose series have all ended."""
         blank, none = np.full((len(self.history.keys), self.settings.horizon), np.nan), np.empty(0, object)
-        outlook = Outlook(blank, blank, blank, blank, blank, self.trained.errors)
+        outlook = Outlook(blank, blank, blank, blank, blank, blank > 0, self.trained.errors)
         return Foreseen(outlook, self._spread_out(none, "none"), self._statuses(none, []), blank[:0, :, None])
 
     def _future(self, scenario: str) -> tuple[Floats, list[str]]:
@@ -112,7 +111,7 @@ class Foresight:
             )
         return future, projected
 
-    def _averaged(self, future: Floats) -> tuple[Prediction, Floats]:
+    def _averaged(self, future: Floats) -> tuple[Guarded, Floats]:
         """The prediction over the drivers' possible paths, and the error that not knowing them adds.
 
         The NaNs of `future` are replaced by the paths' mean.
@@ -128,11 +127,10 @@ class Foresight:
             np.concatenate([getattr(one, name) for one in made]).reshape(paths.shape[:3])
             for name in ("mean", "median", "spread")
         )
-        used = np.concatenate([np.asarray(one.used) for one in made])[: len(self.panel)]
+        used = np.concatenate([one.used for one in made])[: len(self.panel)]
         centre = np.median(median, axis=0)
-        return Prediction(mean.mean(axis=0), centre, spread.mean(axis=0), used), np.abs(median - centre).mean(
-            axis=0
-        )
+        scatter = np.abs(median - centre).mean(axis=0)
+        return Guarded(mean.mean(axis=0), centre, spread.mean(axis=0), used), scatter
 
     def _statuses(self, used: Text, projected: list[str]) -> Text:
         name = self.settings.model_name
@@ -176,6 +174,11 @@ def face(trained: Trained, history: History, settings: Settings) -> Foresight:
     drivers = trained.encoding.encode(cells, positions, history.calendar)
     drivers = np.where(np.isnan(drivers), panel.drivers[panel.offsets[1:, None] - 1], drivers)
     return replace(sight, panel=sight.carried(panel, lags, drivers))
+
+
+def _lately_positive(panel: Panel) -> Bools:
+    rows = np.maximum(panel.offsets[1:, None] - np.arange(1, 25), panel.offsets[:-1, None])
+    return ~(np.fmin.reduce(panel.values[rows], axis=1) <= 0)
 
 
 def _steady(panel: Panel) -> Bools:

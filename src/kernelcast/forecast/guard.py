@@ -1,21 +1,32 @@
 """What the framework does round every model's `predict`: a fallback, a spread, and no needless negatives."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kernelcast.core.arrays import Floats, Ints
-from kernelcast.forecast.model import Fitted, Prediction
+from kernelcast.forecast.model import Fitted
 from kernelcast.forecast.models.naive import Naive
 from kernelcast.forecast.panel import Panel
 
 
-def guarded(fitted: Fitted, panel: Panel, future: Floats, n_jobs: int | None, negative: bool) -> Prediction:
-    """A finite prediction with every field filled. A series that the model fails on gets a naive forecast."""
+@dataclass(frozen=True)
+class Guarded:
+    """A `Prediction` that is finite and has every field."""
+
+    mean: Floats
+    median: Floats
+    spread: Floats
+    used: NDArray[np.str_]
+
+
+def guarded(fitted: Fitted, panel: Panel, future: Floats, n_jobs: int | None, negative: bool) -> Guarded:
+    """The model's prediction. A series that it fails on gets a naive forecast."""
     raw = fitted.predict(panel, future, n_jobs)
     mean, median = raw.mean, raw.median
     used = np.full(len(panel), "") if raw.used is None else raw.used
-    failed = ~(np.isfinite(mean) & np.isfinite(median)).all(axis=1)
+    failed = ~np.isfinite((mean + median).sum(axis=1))
     if failed.any():
         naive = Naive(seasonal=True).predict(panel, future, n_jobs).mean
         mean, median = np.where(failed[:, None], naive, mean), np.where(failed[:, None], naive, median)
@@ -32,7 +43,7 @@ def guarded(fitted: Fitted, panel: Panel, future: Floats, n_jobs: int | None, ne
         spread = np.where(
             lacking, plain * (np.median(spread[both] / plain[both]) if both.any() else 1), spread
         )
-    return Prediction(mean, median, spread, used)
+    return Guarded(mean, median, spread, used)
 
 
 def floors(panel: Panel, negative: bool) -> Floats:

@@ -56,6 +56,7 @@ def calibrate(errors: Floats, spread: Floats) -> Errors:
     stride = -(-errors.size // _MOST_ERRORS) or 1
     errors, spread = errors[::stride], spread[::stride]
     z = np.divide(errors, spread, out=np.full(errors.shape, np.nan), where=spread > 0)
+    z = np.clip(z, -_FARTHEST, _FARTHEST)  # a shock after an exact fit must not set the scale
     known = ~np.isnan(z)
     if not known.any():
         return Errors(np.ones(z.shape[-1]), _usual(2), _GAUSSIAN, 0.5, 0.8, 0.0, 0.5)

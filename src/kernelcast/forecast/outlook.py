@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelcast.core.arrays import Floats, Ints
+from kernelcast.core.arrays import Bools, Floats, Ints
 from kernelcast.core.errors import InputError
 from kernelcast.forecast.intervals import Errors
 from kernelcast.forecast.settings import several
@@ -22,6 +22,7 @@ class Outlook:
     median: Floats
     scale: Floats  # the expected size of the error
     floor: Floats
+    positive: Bools  # whether the series has lately been above zero in every period
     errors: Errors
 
     def bounds(self, level: float) -> tuple[Floats, Floats]:
@@ -34,25 +35,30 @@ class Outlook:
         """Values of (path, series, step) for `draws` of `Errors.draw`.
 
         The term in g^2 skews each value so that it keeps its median and gains its mean (Cornish and Fisher).
-        A value that cannot be negative, and whose errors are as large as itself, is not spread about its median.
-        It is zero, or with chance p exponential, with the forecast's mean and deviation: p = 2 / (1 + (sd / mean)^2).
+        Under half its median, a positive value nears zero ever more slowly. A value that can be zero, and whose
+        errors are as large as itself, is zero, or with chance p exponential, with the forecast's mean and deviation:
+        p = 2 / (1 + (sd / mean)^2).
         """
         standardised, squared, exponential = draws
         skew = np.clip(self.mean - self.median, -self.scale / 4, self.scale / 4)
-        values = np.maximum(self.median + self.scale * standardised + skew * squared, self.floor)
+        values, half = self.median + self.scale * standardised + skew * squared, self.median / 2
+        if (low := (self.positive & (self.floor == 0) & (half > 0)) & (values < half)).any():
+            values = np.where(
+                low, half * np.exp(np.minimum(values / np.where(half > 0, half, 1) - 1, 0)), values
+            )
+        values = np.maximum(values, self.floor)
         square = np.square(self.errors.deviation * self.scale)  # of the error about the median
         deviation = np.sqrt(np.maximum(square - np.square(self.mean - self.median), square / 2))
-        lumpy = (self.floor == 0) & (deviation > np.abs(self.mean))
+        lumpy = (self.floor == 0) & ~self.positive & (deviation > np.abs(self.mean))
         if not lumpy.any():
             return values
-        mean = np.where(
-            lumpy, np.maximum(self.mean, deviation / 10), 1
-        )  # even a forecast of zero may be wrong
+        # Even a forecast of zero may be wrong.
+        mean = np.where(lumpy, np.maximum(self.mean, deviation / 10), 1)
         chance = 2 / (1 + np.square(np.where(lumpy, deviation / mean, 1)))
         return np.where(lumpy, mean / chance * np.maximum(exponential + np.log(chance), 0), values)
 
     def take(self, which: Ints | slice | tuple[slice, slice]) -> "Outlook":
-        arrays = (self.point, self.mean, self.median, self.scale, self.floor)
+        arrays = (self.point, self.mean, self.median, self.scale, self.floor, self.positive)
         return Outlook(*(array[which] for array in arrays), errors=self.errors)  # type: ignore[misc, arg-type]
 
     def moved(self, factor: Floats | float, amount: Floats) -> "Outlook":
