@@ -21,7 +21,7 @@ from kernelcast.forecast.models.regression.sheet import Sheet, Target, mean_wher
 from kernelcast.forecast.models.regression.tuning import memory, tune
 from kernelcast.forecast.panel import Panel
 
-_SAMPLE_ROWS = 25_000  # from which everything shared is learned,
+_SAMPLE_ROWS = 20_000  # from which everything shared is learned,
 _SAMPLE_SERIES = 500  # in at most so many series
 _BLOCK_ROWS = 16_000  # that one thread forecasts at a time
 _LEAST_ROWS = 4  # a shorter series is left to the fallback

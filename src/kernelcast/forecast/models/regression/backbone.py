@@ -54,7 +54,7 @@ class Backbone:
         signs = np.append(self.terms.signs, 0)[design.drivers]
         problem = Problem(design.columns, target, signs, weights, limit, np.zeros_like(target.known))
         lasting = int(np.clip(self.terms.calendar.season, 7 if self.terms.fast else 2, 7))
-        return problem.surveyed(self.noises[0], self.prior.normal(len(limit)), lasting)
+        return problem.surveyed(self.noises[0], self.prior, lasting)
 
     def path(self, design: Design, target: Target, shares: Floats, steps: Ints) -> Path:
         """The candidates' paths, averaged. `shares` says what each series' tax base is."""

@@ -13,7 +13,7 @@ from kernelcast.forecast.models.regression.terms import Design, Terms
 
 _LAX = 0.4  # errors are judged this much smaller here: a yearly holiday is an outlier until it is learned
 _LEAP = 4.0  # in a driver's mean surprises
-_OWN = 0.25  # the least say that a series must have in a calendar coefficient to be worth asking
+_OWN = 0.5  # the least say that a series must have in a calendar coefficient to be worth asking
 
 
 def learn_prior(backbone: Backbone, design: Design, target: Target) -> tuple[Prior, Floats]:
@@ -55,7 +55,8 @@ def pinned(backbone: Backbone, design: Design, gram: Floats) -> Backbone:
     prior, terms = backbone.prior, backbone.terms
     dated = (design.drivers < 0) & (design.groups > 0)
     say = 1 - 1 / (1 + prior.variance * np.einsum("ijj->j", gram) / len(gram))
-    shared = dated & (np.bincount(design.groups, say) < _OWN * np.bincount(design.groups))[design.groups]
+    least = _OWN if prior.mean.any() else _OWN / 2  # with no panel to speak for it, a pinned term is lost
+    shared = dated & (np.bincount(design.groups, say) < least * np.bincount(design.groups))[design.groups]
     if not shared.any():
         return backbone
     calendar = replace(terms.calendar, pinned=np.where(shared, prior.mean, np.nan)[dated])

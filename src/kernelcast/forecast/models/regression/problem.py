@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kernelcast.core.arrays import Bools, Floats, Ints
-from kernelcast.forecast.models.regression.bayes import Normal, Posterior, times, update
+from kernelcast.forecast.models.regression.bayes import Normal, Posterior, Prior, times, update
 from kernelcast.forecast.models.regression.noise import Noise, find_breaks
 from kernelcast.forecast.models.regression.sheet import Target, mean_where
 
+_SLIGHT = 0.1  # of the larger prior variances
 _EXACT = 1e-7  # the least noise, relative to the target's size
 
 
@@ -22,10 +23,21 @@ class Problem:
     breaks: Bools  # (series, row): where the level starts afresh
     start: Floats | None = None  # rough coefficients, by which outliers are first told
 
-    def surveyed(self, noise: Noise, prior: Normal, width: int) -> "Problem":
-        """With what a first fit shows: a start, and the breaks that have lasted `width` rows."""
-        start = self.whitened(noise).solve(prior, 1).posterior.mean
-        breaks = find_breaks(self.target.z - times(self.columns, start), width)
+    def surveyed(self, noise: Noise, prior: Prior, width: int) -> "Problem":
+        """With what a rough fit shows: a start, and the breaks that have lasted `width` rows.
+
+        That fit leaves at their mean the coefficients, other than the trend's, that the prior all but fixes.
+        """
+        free = prior.variance >= _SLIGHT * np.quantile(prior.variance, 0.8)
+        free[0] = True
+        left = replace(self.target, z=self.target.z - self.columns @ (prior.mean * ~free))
+        rough = replace(
+            self, columns=self.columns.compress(free, axis=2), target=left, signs=self.signs[free]
+        )
+        belief = Prior(prior.mean[free], prior.variance[free]).normal(len(left.z))
+        start = np.tile(prior.mean, (len(left.z), 1))
+        start[:, free] = rough.whitened(noise).solve(belief, 1).posterior.mean
+        breaks = find_breaks(left.z - times(rough.columns, start[:, free]), width)
         return replace(self, breaks=breaks & ~self.target.sparse, start=start)
 
     def whitened(self, noise: Noise) -> "Whitened":

@@ -14,8 +14,9 @@ _SPARSE = 0.2  # the share of zeros from which demand is intermittent
 
 def mean_where(values: Floats | Bools, where: Floats | Bools) -> Floats:
     """The weighted mean along axis 1, which is kept; zero where nothing has weight."""
-    total = (np.where(where, values, 0) * where).sum(axis=1, keepdims=True)
-    return total / np.maximum(where.sum(axis=1, keepdims=True), 1e-300)
+    weights = where.astype(float, copy=False)
+    total = np.einsum("ij...,ij...->i...", np.where(where, values, 0.0), weights)
+    return (total / np.maximum(np.einsum("ij...->i...", weights), 1e-300))[:, None]
 
 
 @dataclass(frozen=True)

@@ -156,24 +156,31 @@ class Terms:
         dates, where = np.unique(sheet.positions, return_inverse=True)
         where = where.reshape(count, rows)
         time = np.broadcast_to(np.arange(1.0 - sheet.past, 1 + rows - sheet.past)[:, None], (count, rows, 1))
-        calendar = [part[where] for part in self.calendar.groups(dates)]
-        before = x[:, np.maximum(np.arange(rows) - 1, 0)]
-        following = self.following(rows)
-
-        # Each group of columns, with its driver and its lag.
-        parts = [(part, _OTHER, _OTHER) for part in (time, *calendar)]
-        parts += [(x[:, :, j, None], j, 0) for j in self.used]
-        parts += [(before[:, :, j, None], j, 1) for j in self.lagged]
-        parts += [(_carried(before[:, :, j].copy())[:, :, None], j, _OTHER) for j in self.lagged if self.fast]
-        parts += [(x[:, following, j, None], j, _OTHER) for j in self.led]
-        parts += [(self.sizes[j] * _bends(standard[:, :, j]), j, _OTHER) for j in self.bent]
-        parts += [
-            (x[:, :, j, None] * _phases(dates, self.calendar.season)[where], j, _OTHER) for j in self.crossed
+        calendar = self.calendar.groups(dates)
+        before = x[:, np.maximum(np.arange(rows) - 1, 0)].take(self.lagged, axis=2)
+        carried = self.lagged if self.fast else self.lagged[:0]
+        phases = _phases(dates, self.calendar.season)[where] if len(self.crossed) else 0
+        columns = [
+            time,
+            *([np.hstack(calendar)[where]] if calendar else []),
+            x.take(self.used, axis=2),
+            before,
+            _carried(before[:, :, : len(carried)].copy()),
+            x.take(self.led, axis=2)[:, self.following(rows)],
+            *(self.sizes[j] * _bends(standard[:, :, j]) for j in self.bent),
+            *(x[:, :, j, None] * phases for j in self.crossed),
         ]
-        columns, drivers, lags = zip(*parts, strict=True)
-        widths = [part.shape[2] for part in columns]
-        labels = (np.repeat(label, widths) for label in (range(len(parts)), drivers, lags))
-        return Design(np.concatenate(columns, axis=2), *labels, standard, sheet.past)
+        # Each group of those columns, as its width, its driver and its lag.
+        groups = [(part.shape[-1], _OTHER, _OTHER) for part in (time, *calendar)]
+        groups += [(1, j, 0) for j in self.used] + [(1, j, 1) for j in self.lagged]
+        groups += [(1, j, _OTHER) for j in (*carried, *self.led)]
+        groups += [(len(_KNOTS), j, _OTHER) for j in self.bent]
+        groups += [(self.calendar.season, j, _OTHER) for j in self.crossed]
+        table = np.array(groups)
+        index = np.repeat(np.arange(len(table)), table[:, 0])
+        return Design(
+            np.concatenate(columns, axis=2), index, table[index, 1], table[index, 2], standard, sheet.past
+        )
 
 
 def _relative(sheet: Sheet, logged: Bools) -> Floats:
@@ -190,7 +197,8 @@ def _relative(sheet: Sheet, logged: Bools) -> Floats:
         knee = 0.25 * np.where(part > 0, part, 1.0)[:, : sheet.past].min(axis=1, keepdims=True)
         x[:, :, logged] = np.log(np.maximum(part, knee)) + np.arcsinh(np.minimum(part / knee - 1, 0))
     past, ahead = x[:, : sheet.past], x[:, sheet.past :]
-    low, high = past.min(axis=1, keepdims=True), past.max(axis=1, keepdims=True)
+    histories = past.mT.copy()
+    low, high = histories.min(axis=2)[:, None], histories.max(axis=2)[:, None]
     inside, reach = np.clip(ahead, low, high), 4 * np.maximum(high - low, 1)
     ahead[:] = np.where(logged, ahead, inside + reach * np.arcsinh((ahead - inside) / reach))
     return x - mean_where(past, begun)
@@ -203,8 +211,9 @@ def _bends(standard: Floats) -> Floats:
 
 @jit
 def _carried(x: Floats) -> Floats:
-    """Each row's running mean, in place: what advertising or a cold spell leaves behind."""
+    """Each driver's running mean, in place: what advertising or a cold spell leaves behind."""
     for i in range(len(x)):
         for t in range(1, x.shape[1]):
-            x[i, t] = x[i, t - 1] + _CARRY * (x[i, t] - x[i, t - 1])
+            for j in range(x.shape[2]):
+                x[i, t, j] = x[i, t - 1, j] + _CARRY * (x[i, t, j] - x[i, t - 1, j])
     return x

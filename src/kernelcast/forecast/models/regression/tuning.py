@@ -42,7 +42,7 @@ _FAST_NOISES = (
     Noise(level=1.0, white=0.1),
 )
 _SMALL = 4000  # rows, up to which a slow panel can afford every kind of noise
-_MEDIUM = 20_000  # and up to which any panel can afford two scales
+_MEDIUM = 10_000  # and up to which any panel can afford two scales
 _CLOSE = 0.2  # in log evidence for each row
 _TRIAL_ROWS = 2000  # on which scales and noises are compared
 _LOG_ODDS = 3.0  # log prior odds on logarithms, for the target and again for the drivers
