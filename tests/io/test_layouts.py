@@ -260,6 +260,47 @@ LAYOUTS = {
         + "Nov,1.5,\nDec,2,\nTotal,3.5,3\n",
         one("value", MONTHS),
     ),
+    "a dated title that its comma splits": (
+        """
+        Last revised on January 26, 2023
+        item,unit,code,2019,2019,2020
+        item,unit,code,Q3,Q4,Q1
+        a,t,A,1.5,2,3
+        b,t,B,4,5,6
+        """,
+        two("a", "b", QUARTERS),
+    ),
+    "a remark under the values": (
+        "month,a,flag\n2019-11,1.5,\n2019-12,2,\n2020-01,3,p\n,Revised in May,\n",
+        one("a", MONTHS),
+    ),
+    "sums with no label": ("month,a\n2019-11,1.5\n2019-12,2\n2020-01,3\n,6.5\n", one("a", MONTHS)),
+    "a measure before each period": (
+        "shop,Sales 2019M11,Sales 2019M12,Sales 2020M01\na,1.5,2,3\nb,4,5,6\n",
+        two("a", "b", MONTHS),
+    ),
+    "a measure before each month's name": (
+        "shop,Sales Nov 2019,Sales Dec 2019,Sales Jan 2020\na,1.5,2,3\nb,4,5,6\n",
+        two("a", "b", MONTHS),
+    ),
+    "measures after each period": (
+        "shop,2019_a,2019_b,2020_a,2020_b,2021_a,2021_b\nN,1.5,4,2,5,3,6\n",
+        two("a", "b", YEARS),
+    ),
+    "a column that calls rows forecasts": (
+        "year,kind,a\n2019,Actual,1.5\n2020,Actual,2\n2021,Actual,3\n2022,Forecast,9\n",
+        one("a", YEARS),
+    ),
+    "actuals beside budgets": (
+        "year,kind,a\n2019,Actual,1.5\n2020,Actual,2\n2021,Actual,3\n2019,Budget,4\n2020,Budget,5\n2021,Budget,6\n",
+        two("Actual", "Budget", YEARS),
+    ),
+    "a year that is not over": ("year,a\n2019,1.5\n2020,2\n2021,3\n2022 (partial),1\n", one("a", YEARS)),
+    "flags after the values": ("year,a\n2019,1.5r\n2020,2 bep\n2021,3 s\n", one("a", YEARS)),
+    "values that count up by one": (
+        "year,Q1,Q2,Q3,Q4\n2019,1,2,3,4\n2020,5,6,7,8\n",
+        {"value": {f"{2019 + n // 4}Q{n % 4 + 1}": n + 1 for n in range(8)}},
+    ),
 }
 
 
@@ -309,6 +350,15 @@ def test_cases_lose_only_titles_totals_and_notes(saved, notes):
 
 def test_cases_are_never_reshaped(saved):
     assert list(read_table(saved("id,2019,2020,2021\na,5,6,7\nb,1,2,3\n"), cases=True)) == ["id", *YEARS]
+
+
+def test_an_undated_row_that_is_no_sum_is_refused(saved, series_of):
+    with pytest.raises(InputError, match="no period"):
+        series_of(saved("month,a\n2019-11,1.5\n2019-12,2\n2020-01,3\n,4\n"))
+
+
+def test_unlike_measures_of_several_years_are_no_series(saved):
+    assert read_table(saved("shop,sales 2019,staff 2020,rent 2021\na,1,2,3\nb,4,5,6\n")).shape == (2, 4)
 
 
 def test_several_tables_need_rows(saved, series_of):

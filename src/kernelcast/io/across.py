@@ -23,6 +23,11 @@ from kernelcast.tables.split_dates import part_called
 _CODES = re.compile(r"\b(?:id|code|no|nr|account|konto|store|shop|item|sku|product)\b")
 _PART_COUNTS = (4, 5, 6, 12, 13, 14, 15)  # quarters or months, and perhaps some totals
 _PREFIXED = r"^[XY]((?:19|20)\d\d)$"  # by programs whose names cannot start with a digit
+_WITH_MEASURE = (
+    re.compile(r"(?P<measure>.+)[ _](?P<period>(?:[A-Za-z]{3,9}|Q\d)[ _-]\d{4})"),
+    re.compile(r"(?P<measure>.+)[ _](?P<period>\d{4}\S*)"),
+    re.compile(r"(?P<period>\d{4}\S*?)[ _](?P<measure>.+)"),
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,8 @@ class Across:
 
 def find_across(header: Rows, block: Block) -> Across | None:
     """The periods in the header, if they are what most of the numbers stand under."""
+    if block.time is None:
+        header = header[:-1] + _apart_from_measures(header[-1])
     rows = [
         pc.replace_substring_regex(pa.array(timeline.without_serials(row), TEXT), _PREFIXED, r"\1")
         for row in header
@@ -56,6 +63,20 @@ def find_across(header: Rows, block: Block) -> Across | None:
     # Cases may have a column for each year too, but they have other numbers, or end in their outcome.
     outcome = block.time is None and len(block.body) > 20 and any(map(_is_outcome, after))
     return None if len(rest) >= len(found.columns) or outcome else found
+
+
+def _apart_from_measures(row: list[str]) -> Rows:
+    """Labels such as `Sales 2019` or `2019M01 Index` as a row of periods over a row of measures."""
+    if timeline.ranks(pa.array(row, TEXT)).any():
+        return [row]
+    for pattern in _WITH_MEASURE:
+        found = [pattern.fullmatch(cell) for cell in row]
+        periods = [match["period"] if match else cell for match, cell in zip(found, row, strict=True)]
+        measures = [match["measure"] if match else "" for match in found]
+        count = np.count_nonzero(timeline.ranks(pa.array(periods, TEXT)))
+        if count == np.count_nonzero(measures) >= max(3, 2 * len(set(measures) - {""})):
+            return [periods, measures]
+    return [row]
 
 
 def continued(blocks: list[Block]) -> bool:
@@ -84,14 +105,14 @@ def _spelled(header: Rows, row: pa.Array, rank: Ints, line: int) -> Across | Non
 
 
 def _under_years(header: Rows, rows: list[pa.Array], ranks: list[Ints]) -> Across | None:
-    """Years in one row, and months or quarters in a later one."""
-    for top in [i for i, rank in enumerate(ranks[:-1]) if 0 < rank.max() < HALF]:
+    """Years in one row, and months or quarters in a later one. A year further up belongs to a title."""
+    for top in reversed([i for i, rank in enumerate(ranks[:-1]) if 0 < rank.max() < HALF]):
         years = timeline.carried(rows[top])
         for line in range(top + 1, len(rows)):
             under = timeline.carried(rows[line]) if line + 1 < len(rows) else rows[line]
             rank, number = _parts(under)
             columns = np.flatnonzero((rank > 0) & (timeline.ranks(years) > 0))
-            if len(columns) > max(1, np.count_nonzero(header[line]) / 2):
+            if len(columns) > max(1, np.count_nonzero(header[line][ranks[top].argmax() :]) / 2):
                 periods = timeline.with_years(years.take(columns), rank[columns], number[columns])
                 return Across(columns, periods, [row for i, row in enumerate(header) if i not in (top, line)])
     return None

@@ -196,7 +196,7 @@ class _Survey:
             solid = np.flatnonzero(self.wide)
         last = max(first, int(solid.max(initial=-1)) + 1)
         rest = grid.keep(slice(last, None))
-        prose = matches(rest.columns[0], PROSE) | (self.valued[0] & (rest.kinds[0] == WORD))
+        prose = matches(rest.columns[0], PROSE) | (self.words[last:] > 0)
         labels = self.labelled[last:] & (self.numbers[last:] == 0)
         remark = ~self.dated[last:] & (labels | (~self.wide[last:] & prose))
         ended = remark | (np.diff(grid.rows[last - 1 :]) > 1)
@@ -229,7 +229,8 @@ def _period_columns(sample: Grid) -> Bools:
     periods = ranks(pa.concat_arrays([column.take(rows) for column in sample.columns[:_LOOKED_AT]])) > 0
     periods = periods.reshape(kinds.shape)
     top = int(periods.any(axis=0).argmax())
-    if _counts_columns(sample.row(rows[top])):  # years in the header, over amounts that may look like years
+    # Years in the header, over amounts that may look like years.
+    if periods[:, top].sum() > 1 and _counts_columns(sample.row(rows[top])):
         periods &= ~(periods[:, top] & (kinds[:, top] == NUMBER))[:, None]
     headers = periods.sum(axis=0) >= np.maximum(3, 0.7 * (kinds > MARK).sum(axis=0))
     if headers.mean() <= 0.5:  # and not cases with several dates each

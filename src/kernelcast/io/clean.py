@@ -17,7 +17,7 @@ from kernelcast.core.errors import InputError
 from kernelcast.core.notes import muted
 from kernelcast.io.columns import has_leading_zeros
 from kernelcast.io.delimited import decode, find_separator
-from kernelcast.io.grid import PADDING, TEXT, as_series, lengths
+from kernelcast.io.grid import PADDING, TEXT, as_series, lengths, nulled
 from kernelcast.io.timeline import estimated, ranks
 from kernelcast.tables.utf8 import between_digits
 
@@ -46,9 +46,7 @@ def read_clean(file: pa.NativeFile, general: Callable[[str], pd.DataFrame]) -> p
         return None
     parsing = pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values='"' in text)
     for mark in ".,":
-        if (sample := _typed(pa.BufferReader(ends), model, parsing, mark)) is not None and sample.equals(
-            model
-        ):
+        if model.equals(_typed(pa.BufferReader(ends), model, parsing, mark)):
             file.seek(0)
             return _typed(file, model, parsing, mark)
     return None
@@ -99,10 +97,9 @@ def _column(chunks: pa.ChunkedArray, model: pd.Series) -> pd.Series | None:
         ranks(pa.array(model.dropna()[:20].tolist(), TEXT)).any() and not _one_kind(words)
     ):
         return None
-    if (empty := lengths(words) == 0).any():
-        if not model.hasnans:
-            return None
-        words = pc.if_else(empty, None, words)
+    words = nulled(words)
+    if words.null_count and not model.hasnans:
+        return None
     return as_series(pc.take(words, cells.indices, memory_pool=_POOL) if coded else words)
 
 

@@ -1,7 +1,6 @@
 """From cells to typed columns. A column that is not wholly numbers stays text, for its user to refuse or accept."""
 
 import re
-import unicodedata
 from collections.abc import Collection
 
 import numpy as np
@@ -11,13 +10,14 @@ import pyarrow.compute as pc
 
 from kernelcast.core.arrays import Bools
 from kernelcast.core.errors import InputError
-from kernelcast.io.grid import EMPTY, NUMBER, TEXT, WORD, Grid, as_series, spread
+from kernelcast.io.grid import NUMBER, TEXT, WORD, Grid, as_series, nulled, spread
 from kernelcast.io.table import Table
-from kernelcast.tables.cells import cell, matches
+from kernelcast.tables.cells import cell, composed, matches
 from kernelcast.tables.frames import folded
 from kernelcast.tables.numbers import decimal_mark, to_numbers
 
 CODE_NAME = re.compile(r"(?:^|[ _])(?:id|code)$")
+_LONG_CODE = r"^\d{16,}$"  # a float would lose its last digits
 _ISO = r"^\d{4}-\d\d-\d\d(?: \d\d:\d\d:\d\d(?:\.\d+)?)?$"
 _THOUSANDS = r"^-?[1-9]\d{0,2}\.\d{3}$"
 
@@ -87,9 +87,7 @@ def _numbers(
     written = _written(grid, j)
     cells = grid.columns[j] if written.all() else grid.columns[j].filter(written)
     values = np.full(len(grid), np.nan) if grid.numbers is None else grid.numbers[j].copy()
-    if matches(
-        cells.take(spread(len(cells))), r"^\d{16,}$"
-    ).any():  # codes, whose last digits a float would lose
+    if matches(cells.take(spread(len(cells))), _LONG_CODE).any():
         return None
     pointed = usual == "." or (usual is None and separator == ",")
     if pointed and (plain := _cast(cells, pa.float64())) is not None:
@@ -123,17 +121,12 @@ def _dates(cells: pa.Array) -> np.ndarray | None:
     """A worksheet's dates."""
     if not matches(cells, _ISO + "|^$").all():
         return None
-    return _cast(pc.if_else(pc.equal(cells, ""), None, cells), pa.timestamp("us"))
+    return _cast(nulled(cells), pa.timestamp("us"))
 
 
 def _text(grid: Grid, j: int, wholly: bool) -> pd.Series:
     """Text, with accents in one form. A worksheet's numbers among it stay numbers, unless it is `wholly` text."""
-    cells, empty = grid.columns[j], grid.kinds[j] == EMPTY
-    if not pc.all(pc.string_is_ascii(cells)).as_py():
-        coded = cells.dictionary_encode()
-        composed = [unicodedata.normalize("NFC", word) for word in coded.dictionary.to_pylist()]
-        cells = pa.array(composed, TEXT).take(coded.indices)
-    column = as_series(pc.if_else(empty, None, cells) if empty.any() else cells)
+    column = as_series(nulled(composed(grid.columns[j], "NFC")))
     if grid.numbers is None or wholly or not (grid.numbers[j] % 1 > 0).any():
         return column
     return column.astype(object).where(np.isnan(grid.numbers[j]), grid.numbers[j])

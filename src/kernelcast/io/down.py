@@ -15,6 +15,8 @@ from kernelcast.io.grid import EMPTY, MARK, NUMBER, WORD, Grid, as_series
 from kernelcast.io.table import Table, fill_labels, with_sections
 from kernelcast.tables.cells import is_total, matches
 
+_ACTUAL = r"(?i)^(?:actuals?|outturn)$"
+
 
 def tidy_cases(table: Table) -> Table:
     """Every row is kept, but for a last one that says `Total` and nothing else in words."""
@@ -44,7 +46,12 @@ def tidy_periods(table: Table, valued: Bools, title: str, keep_estimates: bool) 
         table = one_frequency(table, timeline.ranks(table.grid.columns[time]))
     if time + 1 in keys:
         table = _without_yearly_rows(table, time)
-    return table if keep_estimates or not words else _without_estimates(table, time)
+    if keep_estimates:
+        return table
+    estimated = _called_estimates(table.grid, time)
+    if words:
+        estimated |= timeline.estimated(table.grid.columns[time])
+    return _without_estimates(table, estimated)
 
 
 def one_frequency(table: Table, rank: Ints) -> Table:
@@ -147,9 +154,19 @@ def _without_yearly_rows(table: Table, time: int) -> Table:
     return one_frequency(table, np.where(yearly, timeline.YEAR, rank))
 
 
-def _without_estimates(table: Table, time: int) -> Table:
+def _called_estimates(grid: Grid, time: int) -> Bools:
+    """The rows that a column of `Actual` and `Forecast` calls the latter, unless both stand for one period."""
+    periods = grid.columns[time]
+    for cells in grid.columns:
+        if matches(cells[:1], _ACTUAL).any() or matches(cells[-1:], _ACTUAL).any():
+            estimated = matches(cells, f"(?i)^(?:{timeline.ESTIMATE})")
+            if not pc.any(pc.is_in(periods.filter(estimated), periods.filter(~estimated))).as_py():
+                return estimated
+    return np.zeros(len(grid), bool)
+
+
+def _without_estimates(table: Table, estimated: Bools) -> Table:
     """Less the rows labelled as estimates, unless they leave something empty, as the drivers' future does."""
-    estimated = timeline.estimated(table.grid.columns[time])
     if estimated.all() or not estimated.any():
         return table
     usual = (table.grid.kinds[:, ~estimated][:, -3:] == NUMBER).all(axis=1)

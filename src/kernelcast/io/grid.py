@@ -121,6 +121,12 @@ def lengths(cells: pa.Array) -> Ints:
     return pc.binary_length(cells).to_numpy()
 
 
+def nulled(cells: pa.Array) -> pa.Array:
+    """With null for each empty cell. Arrow 21's `if_else` would garble the text of a slice."""
+    empty = lengths(cells) == 0
+    return cells.take(pa.array(np.arange(len(cells)), mask=empty)) if empty.any() else cells
+
+
 def as_series(text: pa.Array | list[str]) -> pd.Series:
     """Text as a pandas column, which shares an Arrow array's memory."""
     array = pa.array(text, TEXT) if isinstance(text, list) else text

@@ -13,6 +13,7 @@ from kernelcast.core.errors import listing
 from kernelcast.core.notes import note
 from kernelcast.io.grid import EMPTY, TEXT, Grid
 from kernelcast.io.timeline import carried
+from kernelcast.tables.cells import matches
 from kernelcast.tables.frames import folded
 
 Rows = list[list[str]]
@@ -116,9 +117,10 @@ def _from_attributes(header: Rows, time: int, valued: Bools) -> list[str] | None
 
 def header_rows(above: Grid) -> Rows:
     """The rows that label columns: those after the last gap, without titles."""
-    numbers = np.flatnonzero((above.filled > 1) | (above.kinds[0] == EMPTY) | (len(above.columns) == 1))[
-        -_DEEPEST:
-    ]
+    labels = (above.filled > 1) | (above.kinds[0] == EMPTY) | (len(above.columns) == 1)
+    if above.fields is not None:  # a sentence that the separator happens to split is a title too
+        labels &= ~((2 * above.fields < len(above.columns)) & matches(above.columns[0], r"\S+ \S+ \S"))
+    numbers = np.flatnonzero(labels)[-_DEEPEST:]
     rows: Rows = []
     for k in reversed(range(len(numbers))):
         rows.insert(

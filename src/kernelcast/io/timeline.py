@@ -5,11 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from kernelcast.core.arrays import Bools, Ints
 from kernelcast.core.errors import InputError, listing
-from kernelcast.io.grid import TEXT, as_series
+from kernelcast.io.grid import TEXT, as_series, lengths
 from kernelcast.tables.cells import matches
 from kernelcast.tables.sniff import period_grains
 from kernelcast.tables.split_dates import part_numbers
@@ -18,7 +17,8 @@ from kernelcast.tables.split_dates import part_numbers
 NO_PERIOD, YEAR, SPLIT_YEAR, HALF, QUARTER, FINE = range(6)
 RANK_NAMES = ("", "years", "fiscal years", "half-years", "quarters", "months or dates")
 _RANKS = {"": NO_PERIOD, "year": YEAR, "split year": SPLIT_YEAR, "half-year": HALF, "quarter": QUARTER}
-_ESTIMATE = r"(?i)\d.*(?:estimat|\best\b|forecast|\bproj|budget)|\d ?[\[(]?[ef][\])]?$"
+ESTIMATE = r"estimat|\best\b|forecast|\bproj|budget"
+_ESTIMATED = rf"(?i)\d.*(?:{ESTIMATE})|\d ?[\[(]?[ef][\])]?$"
 _STEPS = ([7], range(28, 32), range(89, 93), [365, 366])  # days
 _MOST_PARTS = 40  # distinct cells in a column of months, with its totals and notes
 
@@ -105,10 +105,11 @@ def finest(rank: Ints) -> tuple[int, str]:
 def estimated(cells: pa.Array) -> Bools:
     """Which periods are labelled as estimates or forecasts. Provisional figures are history."""
     coded = cells.dictionary_encode()
-    return matches(coded.dictionary, _ESTIMATE)[coded.indices.to_numpy()]
+    return matches(coded.dictionary, _ESTIMATED)[coded.indices.to_numpy()]
 
 
 def carried(cells: pa.Array, sources: Bools | None = None) -> pa.Array:
     """For each cell, the nearest of the `sources` at or before it: by default, those that are not empty."""
-    sources = pc.not_equal(cells, "") if sources is None else pa.array(sources)
-    return pc.fill_null_forward(pc.if_else(sources, cells, None)).fill_null("")
+    sources = lengths(cells) > 0 if sources is None else sources
+    nearest = np.maximum.accumulate(np.where(sources, np.arange(len(cells)), -1))
+    return cells.take(pa.array(nearest, mask=nearest < 0)).fill_null("")

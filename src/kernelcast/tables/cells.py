@@ -1,8 +1,10 @@
 """What the readers of numbers and of periods share: distinct cells, missing marks, and naming a cell."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -64,6 +66,15 @@ def as_text(value: object) -> str:
 def matches(text: pa.Array, pattern: str) -> Bools:
     """Which texts hold the pattern."""
     return pc.match_substring_regex(text, pattern).to_numpy(zero_copy_only=False)
+
+
+def composed(text: pa.Array, form: Literal["NFC", "NFKC"]) -> pa.Array:
+    """Text in a normal form of Unicode. Arrow 21's `utf8_normalize` would leave accents loose."""
+    if pc.all(pc.string_is_ascii(text), min_count=0).as_py():
+        return text
+    coded = text.dictionary_encode()
+    words = [unicodedata.normalize(form, word) for word in coded.dictionary.to_pylist()]
+    return pa.array(words, text.type).take(coded.indices)
 
 
 def is_missing(column: pd.Series) -> Bools:

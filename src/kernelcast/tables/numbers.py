@@ -17,6 +17,7 @@ from kernelcast.tables.cells import (
     CellError,
     as_arrow,
     cell,
+    composed,
     matches,
     placing,
     sample,
@@ -26,7 +27,7 @@ from kernelcast.tables.utf8 import from_bytes, is_digit, keeping, to_bytes
 
 _CODES = "USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|RUB|ZAR|TRY|KRW|HKD|SGD"
 _CURRENCY = rf"(?:[A-Z]{{0,2}}\p{{Sc}}|{_CODES}|kr\.?|Rs\.?|Rp|Fr\.|zł|Kč|Ft|руб\.?|元|円|원)"
-_FOOTNOTE = rf"(?:[*†‡{SUPERSCRIPTS}]+|\[[\w ,]+\]|\([a-zA-Z]{{1,2}}\)| (?:[bdeu]?[per]|[bdu]|[PER]))"
+_FOOTNOTE = rf"(?:[*†‡{SUPERSCRIPTS}]+|\[[\w ,]+\]|\([a-zA-Z]{{1,2}}\)| (?:[bdeiprsu]{{1,3}}|[PER]))"
 _DRESSED = (
     rf"^(?P<before>(?:[-+( ]|{_CURRENCY})*)(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?)"
     rf"(?P<after>(?:[-)% ]|{_CURRENCY})*)$"
@@ -34,6 +35,7 @@ _DRESSED = (
 _REWRITES = (
     (f"[{DASHES}△▲]", "-"),
     ("[’ʼ]", "'"),
+    (r"([.,]\d+)[perPER]$", r"\1"),  # a flag with no space before it; 12E may be a code
     (rf"^(?:{_CURRENCY} *-|- *{_CURRENCY}|(?i:false))$", "0"),  # accountants write a zero amount as "$ -"
     ("^(?i:true)$", "1"),
 )
@@ -199,7 +201,7 @@ def _undress(text: pa.Array) -> tuple[pa.Array, Floats, Bools]:
         return text, factor, missing
     rest = pc.utf8_trim_whitespace(text.filter(dressed))
     missing[dressed] = matches(rest, f"(?i)^(?:{MISSING})$")
-    rest = pc.utf8_normalize(pc.replace_substring_regex(rest, rf"(?: *{_FOOTNOTE})+$", ""), "NFKC")
+    rest = composed(pc.replace_substring_regex(rest, rf"(?: *{_FOOTNOTE})+$", ""), "NFKC")
     for old, new in _REWRITES:
         rest = pc.replace_substring_regex(rest, old, new)
     before, digits, after = (part.fill_null("") for part in pc.extract_regex(rest, _DRESSED).flatten())

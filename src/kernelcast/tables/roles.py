@@ -181,14 +181,24 @@ def _names_time(label: Hashable) -> bool:
     return bool(_TIME_WORDS.search(folded(label)))
 
 
+def _ends_in_sums(frame: pd.DataFrame) -> bool:
+    """Whether the last row adds up some column, to within rounding."""
+    numbers = frame.select_dtypes("number").astype(float)
+    sums = numbers.iloc[:-1].sum()
+    return len(frame) > 3 and bool(
+        (np.isclose(numbers.iloc[-1], sums, rtol=1e-3, atol=0) & (sums != 0)).any()
+    )
+
+
 def _without_totals(frame: pd.DataFrame, labels: list[Hashable]) -> pd.DataFrame:
-    """A total says so in a time column or, where those are empty, in any other."""
+    """A total says so in a time column or, where those are empty, in any other; or it is a last row of sums."""
     total = np.any([is_total(frame[label]) for label in labels], axis=0)
     undated = np.all([is_missing(frame[label]) for label in labels], axis=0)
     dropped = total.copy()
     if undated.any():
         columns = [column for _, column in frame[undated].items()]
         total[undated] = np.any([is_total(column) for column in columns], axis=0)
+        total[-1] |= undated[-1] and _ends_in_sums(frame)
         dropped[undated] = total[undated] | np.all([is_missing(column) for column in columns], axis=0)
     if total.any():
         rows = listing(row_number(frame[labels[0]], row) for row in np.flatnonzero(total).tolist())

@@ -13,10 +13,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kernelcast.core.arrays import Ints
-from kernelcast.tables.cells import DASHES, SUPERSCRIPTS, CellError
+from kernelcast.tables.cells import DASHES, SUPERSCRIPTS, CellError, composed
+from kernelcast.tables.months import MONTHS
 from kernelcast.tables.utf8 import from_bytes, is_digit, to_bytes
 
 NO_PERIOD = "{cell} is not a date or a period. Write periods as 2019, 2019Q1, 2019-01 or 2019-01-31."
+
+# Quarters by their months: Jan-Mar, January to March.
+QUARTER_SPANS = tuple(
+    tuple(MONTHS[first][:letters] + link + MONTHS[first + 2][:letters] for first in (0, 3, 6, 9))
+    for letters in (3, None)
+    for link in ("-", " - ", " to ")
+)
+_SPANS = "|".join(span for spans in QUARTER_SPANS for span in spans)
 
 # In the spellings, <x> stands for piece x, and ~ for any separator or none.
 _PIECES = {
@@ -35,7 +44,8 @@ _PIECES = {
     "W": "(?:W|wk|week|[CK]W|semaine|semana|woche)",
     "of": "(?:~| of | del? )",
     "年": "<Y> ?[年년] ?",
-    "weekday": r"(?:(?P<weekday>(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6})\.?,? )?",
+    "weekday": r"(?:(?:w/?[bce]|week (?:of|ending|ended|beginning|commencing|starting)):? )?"
+    r"(?:(?P<weekday>(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6})\.?,? )?",
     "time": r"(?:(?:T|,? +|_)(?P<hour>00?)(?:[:h](?P<minute>00)(?::(?P<second>00)(?:[.,]0+)?)?|(?= ?[AP]M))"
     r"(?: ?(?P<noon>[AP](?:\.?M\.?)?))?"
     r"(?: ?(?P<zone>Z|UTC|GMT|(?:UTC|GMT)?(?P<sign>[-+])(?P<zh>00):?(?P<zm>00)?)| [A-Z]{1,3}T)?)?",
@@ -48,11 +58,11 @@ _SPELLINGS = (
     ("day", "<Y>(?P<part>00)(?P<day>00)<time>"),
     ("day", r"<Y>M(?P<part>00)D(?P<day>00)"),
     ("day", "<年><p> ?[月월] ?(?P<day>00?) ?[日일号]<time>"),
-    ("year", r"<Y>(?: ?(?:年度?|년|г\.?|год|r\.|<FY>)|\.)?"),
+    ("year", r"<Y>(?: ?(?:年度?|년|г\.?|год|r\.|JJ00|<FY>)|\.)?"),
     ("year", "<FY>~<y>"),
     ("numbered", "<Y>[-/.: _]?<p>"),
     ("numbered", "(?P<year>00)[-/](?P<part>00)"),
-    ("month", "<Y>~M<p>"),
+    ("month", "<Y>~MM?<p>"),
     ("month", "M?<p>[-/. ]<Y>"),
     ("split year", "(?:<FY>~)?<y><next>"),
     ("month", "(?P<part>0)/(?P<year>00)"),
@@ -64,7 +74,8 @@ _SPELLINGS = (
     ("quarter", "<Y>~(?:<Q>~)?<roman>(?:~<Q>)?"),
     ("quarter", "(?:<Q>[- ]|Q)?<roman>~(?:<Q><of>)?<Y>"),
     ("quarter", "<年>第?(?:(?P<part>0)|(?P<name>[一二三四])) ?(?:季度?|四半期|분기)"),
-    ("quarter", "(?P<name>jan-mar|apr-jun|jul-sep|oct-dec)~<y>"),
+    ("quarter", f"(?P<name>{_SPANS})~<y>"),
+    ("quarter", f"<Y>~(?P<name>{_SPANS})"),
     ("half-year", "<fy>~<H>~(?P<part>0)"),
     ("half-year", "<H>~(?P<part>0)<of><fy>"),
     ("half-year", "(?P<part>0)<th>~<H><of><fy>"),
@@ -83,9 +94,11 @@ _SPELLINGS = (
 _FLAG = (
     "prov(?:isional)?|prelim(?:inary)?|est(?:imated?)?|revised|forecast|proj(?:ected|ection)?|actuals?|budget"
 )
-_ASIDE = r"[\[(](?![QH]0|[^\])]*(?:jan|months|ytd|[a-z]-[a-z]))[^\])]*[\])]"  # but "(Jan-Jun)" changes a year
+_IN_PART = r"jan|months|[ym]td|[a-z]-[a-z]|partial|part year|incomplete|to date|so far|through|until|0 ?m\b"
+_ASIDE = rf"[\[(](?![QH]0|[^\])]*(?:{_IN_PART}))[^\])]*[\])]"  # but "(Jan-Jun)" changes a year
+_RANGE_END = r"(?:/| - | to )(?:0000-00-00|00?[/.]00?[/.]0000)"
 # Footnotes, flags such as "p" and the end of a range of dates follow a period without changing it.
-_MARK = rf"(?: ?(?:[*†‡#]+|{_ASIDE}|(?:{_FLAG})\.?|(?<=[0 ])[abefpr])| 0[/)]|/0000-00-00){{0,3}}"
+_MARK = rf"(?: ?(?:[*†‡#]+|{_ASIDE}|(?:{_FLAG})\.?|(?<=[0 ])[abefpr])| 0[/)]|{_RANGE_END}){{0,3}}"
 _WORD_FIELDS = ("name", "th", "weekday", "noon", "zone", "sign")
 
 
@@ -204,5 +217,5 @@ def tidy(text: pa.Array) -> pa.Array:
     if not pc.all(pc.string_is_ascii(text)).as_py():
         for old, new in ((f"[{SUPERSCRIPTS}]+", "*"), (f"[{DASHES}]", "-"), ("’", "'")):
             text = pc.replace_substring_regex(text, old, new)
-        text = pc.utf8_normalize(text, "NFKC")
+        text = composed(text, "NFKC")
     return pc.utf8_trim_whitespace(text)

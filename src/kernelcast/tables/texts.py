@@ -9,7 +9,7 @@ import pyarrow as pa
 from kernelcast.core.arrays import Bools, Ints
 from kernelcast.tables.cells import CellError
 from kernelcast.tables.months import month_numbers
-from kernelcast.tables.spellings import NO_PERIOD, Fields
+from kernelcast.tables.spellings import NO_PERIOD, QUARTER_SPANS, Fields
 from kernelcast.tables.style import Periods, Style
 from kernelcast.tables.ticks import DAY, HOUR, MONTHS_IN, ascending, first_monday, month_of, month_start
 
@@ -17,7 +17,7 @@ ORDERS = {"dmy": ("day", "part", "year"), "mdy": ("part", "day", "year"), "ymd":
 _PART_NAMES: tuple[tuple[str, ...], ...] = (
     ("I", "II", "III", "IV"),
     ("一", "二", "三", "四"),
-    ("Jan-Mar", "Apr-Jun", "Jul-Sep", "Oct-Dec"),
+    *QUARTER_SPANS,
     ("上", "下"),
 )
 _LAST_SHORT_YEAR = 2049
