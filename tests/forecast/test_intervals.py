@@ -8,7 +8,7 @@ from kernelcast.forecast.outlook import Outlook
 
 
 def outlook_of(errors, mean, median, scale, floor):
-    arrays = (np.full((1, len(errors.factors)), float(value)) for value in (mean, mean, median, scale, floor))
+    arrays = [np.full((1, len(errors.factors)), float(value)) for value in (mean, mean, median, scale, floor)]
     return Outlook(*arrays, np.zeros(arrays[0].shape, bool), errors)
 
 
