@@ -80,6 +80,7 @@ def test_shuffled_outcomes_score_a_half_and_say_so():
 def test_repeated_ids_never_straddle_a_split(named):
     x, chance = normal(80, 5)
     copies = x.assign(customer_id=range(80), bad=chance < 0.5).loc[np.repeat(range(80), 5)]
+    copies["x0"] += np.arange(400) * 1e-6  # or they would be kept together without an id
     assert kc.RiskModel("bad", id=named).fit(copies).performance_.auc < 0.68
     assert kc.RiskModel("bad", exclude="customer_id").fit(copies).performance_.auc > 0.9
 
@@ -128,6 +129,7 @@ def test_threads_units_and_the_order_of_rows_and_columns_change_nothing(loans, f
 def test_the_polish_firms(data, quick):
     risk = quick(pd.read_csv(data / "risk/polish_bankruptcy_5year.csv"), target="bankrupt")
     assert [text.split(". ")[0] for text in risk.notes_] == [
-        "'Attr21' nearly gives the outcome away: 99 of the 103 cases where it is blank have bankrupt = 1"
+        "Past cases that are copies of another, and stay on its side of every test: 60.",
+        "'Attr21' nearly gives the outcome away: 99 of the 103 cases where it is blank have bankrupt = 1",
     ]
     assert risk.predict(top=50).bankrupt.mean() > 0.9

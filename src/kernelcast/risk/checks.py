@@ -13,6 +13,7 @@ from kernelcast.risk.summary import auc
 
 _SAMPLE = 100_000
 _GIVEAWAY_AUC = 0.95
+_BANDS = 20
 
 
 @stored("risk-spread")
@@ -68,7 +69,7 @@ def warn_of_leaks(columns: Sequence[Column], values: Floats, y: Bools, outcome: 
     step = -(-len(y) // _SAMPLE)
     y = y[::step]
     for column, j in zip(columns, first_fields(columns), strict=True):
-        if how := _giveaway(column, values[::step, j], y, outcome):
+        if how := _giveaway(values[::step, j], column.kind == "category", y, outcome):
             note(
                 f"{column.name!r} nearly gives the outcome away: {how}. If that is not known before the "
                 f"outcome is, leave the column out with {option('exclude')}.",
@@ -76,21 +77,28 @@ def warn_of_leaks(columns: Sequence[Column], values: Floats, y: Bools, outcome: 
             )
 
 
-def _giveaway(column: Column, x: Floats, y: Bools, outcome: str) -> str | None:
+def warn_of_leaking_costs(thresholds: Floats, y: Bools, outcome: str) -> None:
+    """A cost such as the loss that was booked would set each flag by the outcome itself."""
+    if _giveaway(thresholds, False, y, outcome):
+        note(
+            "The costs nearly give the outcome away, so the flags and their counts are too good. A cost must be "
+            "known before the outcome is, as the amount at risk is and the amount lost is not.",
+            warning=True,
+        )
+
+
+def _giveaway(x: Floats, category: bool, y: Bools, outcome: str) -> str | None:
     blank = np.isnan(x)
-    for part, words in ((blank, "where it is blank"), (~blank, "where it is filled")):
-        if _settles(y[part].sum(), part.sum(), y, purity=0.9):
-            return f"{y[part].sum():,} of the {part.sum():,} cases {words} have {outcome}"
+    for settles in (_holds_positives, _holds_negatives):
+        for part, words in ((blank, "where it is blank"), (~blank, "where it is filled")):
+            if settles(part, y):
+                return f"{y[part].sum():,} of the {part.sum():,} cases {words} have {outcome}"
     _, level = np.unique(x, return_inverse=True)
     hits, sizes = np.bincount(level, y), np.bincount(level)
-    if column.kind == "category":  # levels are ranked by one half of the cases, and judged on the other
-        rate = (np.bincount(level[::2], y[::2], len(sizes)) + y.mean()) / (
-            np.bincount(level[::2], minlength=len(sizes)) + 1
-        )
-        rank = np.unique(rate, return_inverse=True)[1][level[1::2]]
-        area, _ = auc(np.bincount(rank, y[1::2]), np.bincount(rank, ~y[1::2]))
-    else:
-        area = 0.5 + abs(auc(hits, sizes - hits)[0] - 0.5)
+    area = _auc_of_levels(level, y) if category else 0.5 + abs(auc(hits, sizes - hits)[0] - 0.5)
+    if not category and min(y.sum(), np.sum(~y)) >= _BANDS:  # the positives may lie in the middle
+        band = (np.cumsum(sizes) - sizes) * _BANDS // len(y)
+        area = max(area, _auc_of_levels(band[level], y))
     if area >= _GIVEAWAY_AUC:
         return f"alone it has an AUC of {area:.3f}"
     if (pure := _settles(hits, sizes, y, purity=0.98)).any():
@@ -100,6 +108,23 @@ def _giveaway(column: Column, x: Floats, y: Bools, outcome: str) -> str | None:
     if _settles(y[rest].sum(), rest.sum(), y, purity=0.98):
         return f"{y[rest].sum():,} of the {rest.sum():,} cases without its usual value have {outcome}"
     return None
+
+
+def _holds_positives(part: Bools, y: Bools) -> bool:
+    return bool(_settles(y[part].sum(), part.sum(), y, purity=0.9))
+
+
+def _holds_negatives(part: Bools, y: Bools) -> bool:
+    """Where negatives are common, a set of little else is no news unless it takes most of them from the positives."""
+    return _holds_positives(part, ~y) and (y.mean() > 0.5 or part[~y].mean() - part[y].mean() > 0.5)
+
+
+def _auc_of_levels(level: Ints, y: Bools) -> float:
+    """The levels are ranked by one half of the cases, and judged on the other."""
+    count = level.max() + 1
+    rate = (np.bincount(level[::2], y[::2], count) + y.mean()) / (np.bincount(level[::2], None, count) + 1)
+    rank = np.unique(rate, return_inverse=True)[1][level[1::2]]
+    return auc(np.bincount(rank, y[1::2]), np.bincount(rank, ~y[1::2]))[0]
 
 
 def _settles(hits: Floats | Ints, sizes: Ints, y: Bools, purity: float) -> Bools:

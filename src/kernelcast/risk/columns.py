@@ -10,9 +10,9 @@ from kernelcast.core.arrays import Floats, Ints
 from kernelcast.core.errors import InputError, option
 from kernelcast.core.stored import stored
 from kernelcast.risk.labels import keys, spelled
-from kernelcast.tables.cells import sample
+from kernelcast.tables.cells import is_missing, sample
 from kernelcast.tables.numbers import cell_kinds, looks_numeric, to_numbers
-from kernelcast.tables.periods import to_datetimes
+from kernelcast.tables.periods import read_periods, to_datetimes
 from kernelcast.tables.sniff import looks_like_periods
 
 HUGE = 1e300  # stands for infinity, which a ratio over zero may be
@@ -100,6 +100,13 @@ def read_fields(columns: Sequence[Column], frame: pd.DataFrame, date_order: str 
     for column, start in zip(columns, first_fields(columns), strict=True):
         values[:, start : start + column.width] = column.read(frame[column.name], date_order).T
     return values
+
+
+def date_order_of(columns: Sequence[Column], frame: pd.DataFrame) -> str | None:
+    """The order of day and month, if the dates show just one. A few new cases seldom show it themselves."""
+    dates = (frame[column.name] for column in columns if column.kind == "date")
+    orders = {read_periods(cells[~is_missing(cells)])[1].style.order for cells in dates} - {""}
+    return orders.pop() if len(orders) == 1 else None
 
 
 def first_fields(columns: Sequence[Column]) -> Ints:

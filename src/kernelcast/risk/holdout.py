@@ -13,6 +13,7 @@ from kernelcast.risk.scorer import Scorer
 from kernelcast.tables.cells import as_text, cell
 from kernelcast.tables.numbers import looks_numeric, to_numbers
 from kernelcast.tables.periods import to_datetimes
+from kernelcast.tables.sniff import looks_like_periods
 
 _FEWEST = 3  # ids of each class in a fit: one for each of its own folds
 
@@ -65,11 +66,11 @@ def hold_out(
             pool = is_kind if time is None else is_kind & ~judged
             raise InputError(
                 f"Too few {kind} cases to fit and test a model: {len(np.unique(cases.owners[pool]))}"
-                + (" with different ids" if repeats else "")
+                + (" with different ids, and not copies" if repeats else "")
                 + ("" if time is None else f" before the latest 25%, which {option('time')} holds out")
                 + ". It takes about five of each class, and dozens to be useful."
             )
-    words += " Cases with the same id stayed on one side." if repeats else ""
+    words += " Cases with the same id stayed on one side, as did any copies." if repeats else ""
     return Holdout([split for split in splits if len(split[1])], judged, words)
 
 
@@ -91,5 +92,7 @@ def _latest(time: pd.Series, date_order: str | None) -> tuple[Bools, str]:
 
 def _instants(time: pd.Series, date_order: str | None) -> Floats:
     if looks_numeric(time):
-        return to_numbers(time)
+        numbers = to_numbers(time)
+        if not ((numbers % 1 > 0).any() and looks_like_periods(time)):  # 12.2019 is before 01.2020
+            return numbers
     return (to_datetimes(time, date_order) - np.datetime64(0, "s")) / np.timedelta64(1, "s")

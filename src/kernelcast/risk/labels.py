@@ -5,10 +5,11 @@ import pandas as pd
 from kernelcast.core.arrays import Bools, Ints
 from kernelcast.core.errors import InputError, listing, option
 from kernelcast.core.notes import note
-from kernelcast.tables.cells import distinct, is_missing
+from kernelcast.tables.cells import DASHES, distinct, is_missing
 from kernelcast.tables.frames import matching_columns
 
 _MOST_OUTCOMES = 20
+_PLAIN = {f"[{DASHES}]": "-", "[‘’ʼ]": "'", "[“”„]": '"', r"\s+": " "}  # what editors put for plain signs
 _OUTCOMES_LIKE_MARKS = {"f", "c", "x", "none"}
 
 
@@ -22,6 +23,8 @@ def spelled(cells: pd.Series) -> tuple[Ints, pd.Index]:
 def keys(texts: pd.Index) -> pd.Index:
     """What `spelled` texts are compared by."""
     lower = texts.str.normalize("NFKC").str.lower().str.rstrip(".")
+    for typeset, plain in _PLAIN.items():
+        lower = lower.str.replace(typeset, plain, regex=True)
     return lower.where(lower != "true", "1").where(lower != "false", "0")
 
 

@@ -86,18 +86,22 @@ def _count_values(cells: pd.Series) -> int:
 
 
 def _is_id(cells: pd.Series, kind: str, count: int) -> bool:
-    """Named like an id; text that seldom repeats; or whole numbers that all differ, and look issued."""
+    """Named like an id; text that seldom repeats; or whole numbers that nearly all differ, and look issued."""
     n = int(cells.count())
     if _ID_NAME.search(str(cells.name)):
         return count > min(_MOST_CODES, n / 2)
     if kind == "category":
         return count > max(0.9 * n, 10) or count > max(n / 4, _MOST_CODES)
-    return count == n == len(cells) and _issued(read_numbers(cells), str(cells.name))
+    repeats = n - count + (n < len(cells))
+    if repeats > 0.02 * n or n < 0.9 * len(cells):
+        return False
+    x = read_numbers(cells)
+    return _issued(x[~np.isnan(x)], repeats, str(cells.name))
 
 
-def _issued(x: Floats, name: str) -> bool:
-    """Whether distinct numbers are whole and: called a number, in order, of one great length, or so crowded
-    that some would be equal if they had been measured."""
+def _issued(x: Floats, repeats: int, name: str) -> bool:
+    """Whether numbers are whole and: called a number, in order, distinct and of one great length, or so
+    crowded that far more would be equal if they had been measured."""
     if (x % 1).any():
         return False
     steps, (least, low, high, most) = np.diff(x), np.quantile(x, [0, 0.25, 0.75, 1])
@@ -106,7 +110,7 @@ def _issued(x: Floats, name: str) -> bool:
         _NUMBER_NAME.search(name)
         or (steps > 0).all()
         or (steps < 0).all()
-        or (least >= 1e7 and len(f"{least:.0f}") == len(f"{most:.0f}"))
-        or expected_repeats > 7
+        or (not repeats and least >= 1e7 and len(f"{least:.0f}") == len(f"{most:.0f}"))
+        or expected_repeats > 7 + 5 * repeats
         or most - least == len(x) - 1
     )

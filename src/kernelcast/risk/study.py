@@ -11,8 +11,9 @@ from kernelcast.core.notes import collect, note
 from kernelcast.core.progress import task
 from kernelcast.core.threads import thread_count, thread_map
 from kernelcast.risk.cases import Cases, Split, content_order
-from kernelcast.risk.checks import learn_spreads, warn_of_leaks, warn_of_shifts
-from kernelcast.risk.columns import Column, field_columns, read_fields
+from kernelcast.risk.checks import learn_spreads, warn_of_leaking_costs, warn_of_leaks, warn_of_shifts
+from kernelcast.risk.columns import Column, date_order_of, field_columns, read_fields
+from kernelcast.risk.copies import find_copies, joined
 from kernelcast.risk.costs import choose_costs
 from kernelcast.risk.fitted import FittedRisk, Scored
 from kernelcast.risk.holdout import hold_out
@@ -54,10 +55,13 @@ def study(frame: pd.DataFrame, settings: Settings, index: list[str], n_jobs: int
         columns, ids = choose_columns(past.drop(columns=index), settings)
         values = read_fields(columns, frame, settings.date_order)
         rows, cases = _past_cases(columns, values, known, y, find_owners(past, settings.id, (*ids, *index)))
-        time = _joined(frame[list(settings.time)].iloc[rows]) if settings.time else None
+        time = _one_time(frame[list(settings.time)].iloc[rows]) if settings.time else None
         holdout = hold_out(cases, time, settings.date_order, np.random.default_rng(settings.random_state))
         spreads = learn_spreads(columns, cases.values)
-        warn_of_leaks(columns, cases.values, cases.y, f"{settings.target} = {positive}")
+        outcome = f"{settings.target} = {positive}"
+        warn_of_leaks(columns, cases.values, cases.y, outcome)
+        if costs.threshold is None:
+            warn_of_leaking_costs(threshold[rows], cases.y, outcome)
         warn_of_shifts(columns, spreads, values[~known])
 
         scorers, both = _fit_all(settings, cases, holdout.splits, n_jobs)
@@ -73,8 +77,9 @@ def study(frame: pd.DataFrame, settings: Settings, index: list[str], n_jobs: int
         _note_limits(settings.model, len(rows), performance)
 
     carried = tuple(name for name in frame if name in (*settings.id, *ids, *index, *settings.time))
+    date_order = settings.date_order or date_order_of(columns, frame)
     fitted = FittedRisk(
-        settings=replace(settings, positive=positive),
+        settings=replace(settings, positive=positive, date_order=date_order),
         columns=columns,
         spreads=spreads,
         carried=carried,
@@ -99,10 +104,15 @@ def _past_cases(
     rows, ids = np.flatnonzero(known)[order], ids[order]
     owners, _ = pd.factorize(np.where(ids < 0, -1 - np.arange(len(ids)), ids))
     categorical = np.array([column.kind == "category" for column in columns])[field_columns(columns)]
-    return rows, Cases(values.T[:, rows].T, categorical, y[rows], owners)
+    values = values.T[:, rows].T
+    copies = find_copies(values)
+    if len(copies := copies[owners[copies] != owners[copies - 1]]):
+        note(f"Past cases that are copies of another, and stay on its side of every test: {len(copies):,}.")
+        owners = joined(owners, copies)
+    return rows, Cases(values, categorical, y[rows], owners)
 
 
-def _joined(time: pd.DataFrame) -> pd.Series:
+def _one_time(time: pd.DataFrame) -> pd.Series:
     """One column of time, from one or from a date's parts."""
     if time.shape[1] == 1:
         return time.iloc[:, 0]
