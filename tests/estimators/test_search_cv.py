@@ -26,6 +26,7 @@ Y = np.sin(2 * X[:, 0]) + X[:, 1] + 0.4 * RNG.normal(size=60) + 5
 TWO, THREE = (np.array(list("cab"))[np.digitize(Y, cuts)] for cuts in ([5.3], [4.5, 5.5]))
 GRID = {"gamma": [0.1, "scale"], "C": [10, 1]}
 SVR, SVC = kc.SVR(tol=1e-7), kc.SVC(tol=1e-7)
+BOOTSTRAP = [(np.append(np.arange(40), np.flatnonzero(TWO[:40] == "a").repeat(5)), np.arange(40, 60))] * 2
 ERRORS = [
     "mean_squared_error",
     "root_mean_squared_error",
@@ -55,6 +56,15 @@ def test_scikit_learns_checks(estimator):
         (SVC, THREE, "f1_macro", 3, {}),
         (clone(SVC).set_params(class_weight="balanced"), THREE, "balanced_accuracy", KFold(3), {}),
         (clone(SVC).set_params(class_weight={"a": 4}), TWO, "accuracy", 3, {}),
+        (clone(SVC).set_params(class_weight="balanced"), TWO, "roc_auc", BOOTSTRAP, {}),
+        (SVC, THREE, None, [(np.arange(40), np.arange(-20, 0))] * 2, {}),
+        (
+            SVR,
+            pd.Series(Y),
+            make_scorer(lambda y, fitted: -np.average(abs(y - fitted), None, y.index)),
+            3,
+            {},
+        ),
     ],
 )
 def test_shared_work_gives_grid_search_cvs_results(estimator, y, scoring, cv, extra, monkeypatch):
@@ -121,3 +131,11 @@ def test_whole_ends_give_integers_only_for_counts():
 def test_mistakes_are_named(settings, words):
     with pytest.raises(kc.InputError, match=words):
         kc.KernelSearchCV(**{"estimator": kc.SVR()} | settings).fit(X, Y)
+
+
+def test_a_callable_refit_chooses_the_candidate():
+    def worst(results):
+        return results["mean_test_score"].argmin()
+
+    search = kc.KernelSearchCV(kc.SVR(), space={"C": [1e-3, 1]}, refit=worst).fit(X, Y)
+    assert search.best_params_["C"] == search.best_estimator_.C == 1e-3

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.metrics import check_scoring, get_scorer
 from sklearn.model_selection import GridSearchCV
+from sklearn.utils import _safe_indexing
 
 from kernelcast.core.arrays import Floats
 from kernelcast.core.threads import blocks
@@ -97,7 +98,7 @@ class SharedScores:
         n_jobs: int | None,
         sample_weight: Any = None,
     ) -> None:
-        self._machine, self._folds = clone(estimator), folds
+        self._machine, self._folds, self._given = clone(estimator), folds, y
         self._x, self._y, self._weights = self._machine._prepare(X, y, sample_weight)
         self._workspace_for = partial(
             self._machine._workspace, self._x, self._y, weights=self._weights, n_jobs=n_jobs
@@ -167,7 +168,7 @@ class SharedScores:
     def _replay(self, test: Any, values: Floats) -> Floats:
         """Any scorer, given a stand-in that answers with the held-out values."""
         stand_in, scorer = copy(self._machine), check_scoring(self._machine, self._scoring)
-        actual = stand_in.classes_[self._y[test]] if isinstance(stand_in, SVC) else self._y[test]
+        actual = _safe_indexing(self._given, test)
         extra = (
             {"sample_weight": self._weights[test]}
             if self._weighted and scorer._accept_sample_weight()

@@ -13,6 +13,7 @@ from sklearn.model_selection import check_cv
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state, get_tags, indexable
+from sklearn.utils.validation import _num_samples
 
 from kernelcast.core.arrays import Floats
 from kernelcast.core.errors import InputError, listing
@@ -66,7 +67,7 @@ class KernelSearchCV(BaseSearchCV):
         random_state: int | np.random.RandomState | None = None,
         *,
         budget: int | None = None,
-        refit: bool = True,
+        refit: bool | Callable[[dict[str, Any]], int] = True,
     ) -> None:
         self.estimator = estimator
         self.search = search
@@ -87,7 +88,8 @@ class KernelSearchCV(BaseSearchCV):
         self.scorer_, self.multimetric_ = check_scoring(self.estimator, self.scoring), False
         X, y, groups = indexable(X, y, groups)
         splits = check_cv(self.cv, y, classifier=is_classifier(self.estimator)).split(X, y, groups)
-        folds = [(_row_numbers(train), _row_numbers(test)) for train, test in splits]
+        rows = np.arange(_num_samples(X))  # a split may be a mask, or count from the end
+        folds = [(rows[train], rows[test]) for train, test in splits]
         if not folds or not all(len(train) and len(test) for train, test in folds):
             raise InputError(
                 "`cv` must give at least one fold, each with rows to train on and rows to hold out."
@@ -162,7 +164,8 @@ class KernelSearchCV(BaseSearchCV):
             "std_test_score": scores.std(axis=1),
             "rank_test_score": np.sort(losses).searchsorted(losses) + 1,
         }
-        self.best_index_, self.n_splits_ = int(losses.argmin()), scores.shape[1]
+        best = self.refit(self.cv_results_) if callable(self.refit) else losses.argmin()
+        self.best_index_, self.n_splits_ = int(best), scores.shape[1]
         self.best_params_, self.best_score_ = candidates[self.best_index_], float(means[self.best_index_])
 
 
@@ -181,11 +184,6 @@ def _space_for(estimator: BaseEstimator, X: Any, y: Any, fit_params: dict[str, A
         raise InputError(f"There is no default search space for {type(estimator).__name__}. Give `space`.")
     like = SVC() if is_classifier(estimator) else SVR()
     return {name: axis for name, axis in like._space(X, y, None).items() if name in known}
-
-
-def _row_numbers(rows: Any) -> Any:
-    rows = np.asarray(rows)
-    return np.flatnonzero(rows) if rows.dtype == bool else rows
 
 
 def _column(values: list[Any]) -> np.ma.MaskedArray:

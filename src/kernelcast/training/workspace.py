@@ -252,8 +252,8 @@ class BalancedSvcWorkspace(SvcWorkspace):
         return self._fit(candidate, self._training_weights(np.arange(len(self.x))))
 
     def _training_weights(self, train: Ints) -> Floats:
-        weights = super()._training_weights(train)
-        return weights * balance(self.y[weights > 0], int(self.y.max()) + 1)[self.y]
+        labels = self.y[train[self.weights[train] > 0]]  # a row drawn twice counts twice
+        return super()._training_weights(train) * balance(labels, int(self.y.max()) + 1)[self.y]
 
 
 class LssvrWorkspace(Workspace):
