@@ -291,6 +291,30 @@ LAYOUTS = {
         "year,kind,a\n2019,Actual,1.5\n2020,Actual,2\n2021,Actual,3\n2022,Forecast,9\n",
         one("a", YEARS),
     ),
+    "a heading over forecasts": ("year,a\n2019,1.5\n2020,2\n2021,3\nForecast,\n2022,9\n", one("a", YEARS)),
+    "a heading over the second section only": (
+        "year,x\n2019,1.5\n2020,2\n2021,3\nGrowth,\n2019,4\n2020,5\n2021,6\n",
+        two("no heading", "Growth", YEARS),
+    ),
+    "numbered columns": ("year,a,b\n(1),(2),(3)\n2019,1.5,4\n2020,2,5\n2021,3,6\n", two("a", "b", YEARS)),
+    "numbered columns of periods": (
+        "item,2019,2020,2021\n1,2,3,4\na,1.5,2,3\nb,4,5,6\n",
+        two("a", "b", YEARS),
+    ),
+    "a year in the corner": (
+        "Sales 2019,Jan,Feb,Mar\na,1.5,2,3\nb,4,5,6\n",
+        two("a", "b", ["2019-01", "2019-02", "2019-03"]),
+    ),
+    "a part for each year": (
+        "2019\nitem,Q1,Q2,Q3,Q4\na,,,1.5,2\nb,,,4,5\n\n2020\nitem,Q1,Q2,Q3,Q4\na,3,,,\nb,6,,,\n",
+        two("a", "b", QUARTERS),
+    ),
+    "the year twice": ("Year Code,Year,a\n2019,2019,1.5\n2020,2020,2\n2021,2021,3\n", one("a", YEARS)),
+    "round amounts": ("year;a;b\n2019;1.50;4,- €\n2020;2.-;5,- €\n2021;3.--;6,- €\n", two("a", "b", YEARS)),
+    "years spelled by their months": (
+        "year,a\nApril 2019 to March 2020,1.5\nApril 2020 to March 2021,2\n",
+        {"a": {"April 2019 to March 2020": 1.5, "April 2020 to March 2021": 2}},
+    ),
     "actuals beside budgets": (
         "year,kind,a\n2019,Actual,1.5\n2020,Actual,2\n2021,Actual,3\n2019,Budget,4\n2020,Budget,5\n2021,Budget,6\n",
         two("Actual", "Budget", YEARS),

@@ -143,4 +143,5 @@ def test_any_text_gives_numbers_or_an_input_error(cells):
     for cell, number in zip(cells, numbers, strict=True):
         if cell.isascii() and cell.isdecimal():
             assert number == int(cell)
-        assert np.isnan(number) or any(sign.isdecimal() or sign == "€" for sign in cell)
+        truth = cell.strip().lower() == "true"
+        assert np.isnan(number) or truth or any(sign.isdecimal() or sign == "€" for sign in cell)

@@ -28,6 +28,7 @@ Lines = list[list[str]]
 
 
 def decode(data: bytes) -> str:
+    """The text, in the encoding that its mark or its bytes show."""
     return webencodings.decode(data, chardetng_py.detect(data, allow_utf8=True))[0]
 
 

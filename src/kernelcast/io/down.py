@@ -16,6 +16,7 @@ from kernelcast.io.table import Table, fill_labels, with_sections
 from kernelcast.tables.cells import is_total, matches
 
 _ACTUAL = r"(?i)^(?:actuals?|outturn)$"
+_ESTIMATE = r"(?i)^(?:estimate[ds]?|forecasts?|projected|projections?|budget):?$"
 
 
 def tidy_cases(table: Table) -> Table:
@@ -35,6 +36,7 @@ def tidy_periods(table: Table, valued: Bools, title: str, keep_estimates: bool) 
     time = table.time
     assert time is not None
     keys = [j for j in range(len(valued)) if not valued[j] or (j <= time + 1 and _counts_up(table.grid, j))]
+    called = _called_estimates(table.grid, time)
     table = _with_years(table, time, title)
     if (words := (table.grid.kinds[time] == WORD).any()) or table.grid.filled.min() == 1:
         added = len(table.names)
@@ -48,7 +50,7 @@ def tidy_periods(table: Table, valued: Bools, title: str, keep_estimates: bool) 
         table = _without_yearly_rows(table, time)
     if keep_estimates:
         return table
-    estimated = _called_estimates(table.grid, time)
+    estimated = np.isin(table.grid.rows, called)
     if words:
         estimated |= timeline.estimated(table.grid.columns[time])
     return _without_estimates(table, estimated)
@@ -154,15 +156,16 @@ def _without_yearly_rows(table: Table, time: int) -> Table:
     return one_frequency(table, np.where(yearly, timeline.YEAR, rank))
 
 
-def _called_estimates(grid: Grid, time: int) -> Bools:
-    """The rows that a column of `Actual` and `Forecast` calls the latter, unless both stand for one period."""
-    periods = grid.columns[time]
-    for cells in grid.columns:
-        if matches(cells[:1], _ACTUAL).any() or matches(cells[-1:], _ACTUAL).any():
-            estimated = matches(cells, f"(?i)^(?:{timeline.ESTIMATE})")
-            if not pc.any(pc.is_in(periods.filter(estimated), periods.filter(~estimated))).as_py():
-                return estimated
-    return np.zeros(len(grid), bool)
+def _called_estimates(grid: Grid, time: int) -> Ints:
+    """The rows under a heading such as `Forecast`, or so called beside `Actual`, if their periods are their own."""
+    periods, ends = grid.columns[time], [0, len(grid) - 1]
+    labels = [cells for cells in grid.columns if matches(cells.take(ends), _ACTUAL).any()]
+    if (heading := (grid.filled == 1) & (grid.kinds[time] == WORD)).any():
+        labels.append(timeline.carried(periods, heading))
+    for called in (matches(cells, _ESTIMATE) for cells in labels):
+        if called.any() and not pc.any(pc.is_in(periods.filter(called), periods.filter(~called))).as_py():
+            return grid.rows[called]
+    return grid.rows[:0]
 
 
 def _without_estimates(table: Table, estimated: Bools) -> Table:

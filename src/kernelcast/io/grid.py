@@ -92,6 +92,16 @@ class Grid:
             self.fields,
         )
 
+    def preceded(self, labels: pa.Array) -> "Grid":
+        """With a new first column, of words."""
+        return Grid(
+            [labels, *self.columns],
+            self.rows,
+            np.r_[-1, self.places],
+            np.vstack([np.full(len(self), WORD, np.int8), self.kinds]),
+            None if self.numbers is None else np.vstack([np.full(len(self), np.nan), self.numbers]),
+        )
+
     def row(self, i: int | np.integer) -> list[str]:
         """The text of one row."""
         return [column[int(i)].as_py() for column in self.columns]
@@ -104,10 +114,6 @@ class Grid:
         """`'Total' (row 40), ...`, for a note."""
         shown = [f"{self.label(i)[:40]!r} (row {self.rows[i]})" for i in rows[:3]]
         return listing(shown) + (f" and {len(rows) - 3:,} more" if len(rows) > 3 else "")
-
-    def span(self) -> str:
-        """The rows, as `--rows` takes them."""
-        return f"{self.rows[0]}:{self.rows[-1]}"
 
 
 def check_width(width: int) -> None:

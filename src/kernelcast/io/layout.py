@@ -3,17 +3,21 @@
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from kernelcast.core.errors import InputError
+from kernelcast.core.errors import InputError, listing
 from kernelcast.core.notes import note
 from kernelcast.io.across import find_across, make_long
 from kernelcast.io.blocks import Block, repeats
 from kernelcast.io.down import tidy_cases, tidy_periods
-from kernelcast.io.grid import EMPTY, MARK, NUMBER, Grid
+from kernelcast.io.grid import EMPTY, MARK, NUMBER, TEXT, WORD, Grid
 from kernelcast.io.headers import Rows, column_names, distinct_names, header_rows, lowest_labels
 from kernelcast.io.table import Table
-from kernelcast.io.timeline import ranks
+from kernelcast.io.timeline import parts, ranks
+from kernelcast.tables.cells import matches
+
+_ONE_YEAR = r"^\D*((?:19|20)\d\d)\D*$"
 
 
 def lay_out(block: Block, *, cases: bool, keep_estimates: bool) -> Table:
@@ -21,13 +25,17 @@ def lay_out(block: Block, *, cases: bool, keep_estimates: bool) -> Table:
     header = header_rows(block.above) or [[""] * len(block.valued)]
     block, header = _check_fields(block, header)
     _note_margins(block)
+    titles = np.flatnonzero((block.above.filled == 1) & (block.above.kinds[0] != EMPTY))
+    title = block.above.label(titles[-1]) if len(titles) else ""
+    if block.time is None and not cases:
+        block, header = _with_year_column(block, header)
     across = None if cases else find_across(header, block)
     names = lowest_labels(header) if across else column_names(header, block.time, block.valued)
     table = _without_repeats(Table(names, block.body, block.time), block)
+    if across or (block.time is not None and not cases):
+        table = _without_column_numbers(table)
     if not len(table.grid):
         raise InputError("There are no rows of data in it.")
-    titles = np.flatnonzero((block.above.filled == 1) & (block.above.kinds[0] != EMPTY))
-    title = block.above.label(titles[-1]) if len(titles) else ""
     if across:
         table = make_long(table, across, block.valued, title)
     elif block.time is None or cases:
@@ -67,6 +75,40 @@ def _check_fields(block: Block, header: Rows) -> tuple[Block, Rows]:
         f"Row {body.rows[long[0]]} has {fields[long[0]]} fields, but the header has {width}: "
         f"{', '.join(body.row(long[0]))[:80]}. Put a value that holds the separator in quotes, or name the column."
     )
+
+
+def _with_year_column(block: Block, header: Rows) -> tuple[Block, Rows]:
+    """Months across, whose year is in the corner or just above it, and again in the heading of each later part."""
+    above, body = block.above, block.body
+    opening = above.columns[0][-2:]
+    opening = opening.filter(matches(opening, _ONE_YEAR))[-1:]
+    if not len(opening) or any(ranks(pa.array(row[1:], TEXT)).any() for row in header):
+        return block, header
+    if np.count_nonzero(parts(pa.array(header[-1], TEXT))[0]) < max(3, block.valued.sum() / 2):
+        return block, header
+    heading = (body.filled == 1) & matches(body.columns[0], _ONE_YEAR)
+    titles = pa.concat_arrays([opening, body.columns[0].filter(heading)])
+    note(f"The years are taken from the headings: {listing(map(repr, titles.to_pylist()))}.")
+    years = pc.replace_substring_regex(titles, _ONE_YEAR, r"\1").take(np.cumsum(heading))
+    again = repeats(body, np.arange(len(body)), above, np.array([len(above) - 1]), 0)
+    block = Block(
+        above.preceded(pa.array(["year"] * len(above), TEXT)),
+        body.preceded(years).keep(~heading & ~again),
+        block.below,
+        0,
+        np.r_[True, block.periodic],
+        np.r_[False, block.valued],
+    )
+    return block, [["year", *row] for row in header]
+
+
+def _without_column_numbers(table: Table) -> Table:
+    """Less a first row of 1, 2, 3 or (1), (2), (3), where it cannot be that of a store 1."""
+    grid = table.grid
+    if len(grid) < 2 or (table.time is None and grid.kinds[0, 1] != WORD):
+        return table
+    counted = all(cell.strip("()") == str(j) for j, cell in enumerate(grid.row(0), 1))
+    return table.without(np.arange(len(grid)) == 0, "as the columns' numbers") if counted else table
 
 
 def _numbers_rows(grid: Grid) -> bool:

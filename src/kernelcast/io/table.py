@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from kernelcast.core.arrays import Bools, Ints
 from kernelcast.core.errors import listing
 from kernelcast.core.notes import note
-from kernelcast.io.grid import EMPTY, WORD, Grid
+from kernelcast.io.grid import EMPTY, Grid
 from kernelcast.io.timeline import carried
 
 
@@ -84,20 +84,14 @@ def with_sections(table: Table, headings: Bools, keys: list[int], title: str) ->
         return None
     grid, body = table.grid, table.grid.keep(~headings)
     heads = grid.keep(headings)
-    names = pa.array([title, *(heads.label(i) for i in range(len(heads)))], grid.columns[0].type)
+    names = pa.array(
+        [title or "no heading", *(heads.label(i) for i in range(len(heads)))], grid.columns[0].type
+    )
     sections = names.take(np.cumsum(headings)[~headings])
     labels = [body.columns[j] for j in keys]
     if _repeated([sections, *labels], len(body)) == _repeated(labels, len(body)):
         return None
     note(f"Headings such as {grid.labels(np.flatnonzero(headings)[:1])} are in a new column, 'section'.")
     return Table(
-        ["section", *table.names],
-        Grid(
-            [sections, *body.columns],
-            body.rows,
-            np.r_[-1, body.places],
-            np.vstack([np.full(len(body), WORD, np.int8), body.kinds]),
-            None if body.numbers is None else np.vstack([np.full(len(body), np.nan), body.numbers]),
-        ),
-        None if table.time is None else table.time + 1,
+        ["section", *table.names], body.preceded(sections), None if table.time is None else table.time + 1
     )

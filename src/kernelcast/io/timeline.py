@@ -17,8 +17,7 @@ from kernelcast.tables.split_dates import part_numbers
 NO_PERIOD, YEAR, SPLIT_YEAR, HALF, QUARTER, FINE = range(6)
 RANK_NAMES = ("", "years", "fiscal years", "half-years", "quarters", "months or dates")
 _RANKS = {"": NO_PERIOD, "year": YEAR, "split year": SPLIT_YEAR, "half-year": HALF, "quarter": QUARTER}
-ESTIMATE = r"estimat|\best\b|forecast|\bproj|budget"
-_ESTIMATED = rf"(?i)\d.*(?:{ESTIMATE})|\d ?[\[(]?[ef][\])]?$"
+_ESTIMATE = r"(?i)\d.*(?:estimat|\best\b|forecast|\bproj|budget)|\d ?[\[(]?[ef][\])]?$"
 _STEPS = ([7], range(28, 32), range(89, 93), [365, 366])  # days
 _MOST_PARTS = 40  # distinct cells in a column of months, with its totals and notes
 
@@ -105,7 +104,7 @@ def finest(rank: Ints) -> tuple[int, str]:
 def estimated(cells: pa.Array) -> Bools:
     """Which periods are labelled as estimates or forecasts. Provisional figures are history."""
     coded = cells.dictionary_encode()
-    return matches(coded.dictionary, _ESTIMATED)[coded.indices.to_numpy()]
+    return matches(coded.dictionary, _ESTIMATE)[coded.indices.to_numpy()]
 
 
 def carried(cells: pa.Array, sources: Bools | None = None) -> pa.Array:

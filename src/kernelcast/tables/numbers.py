@@ -35,6 +35,7 @@ _DRESSED = (
 _REWRITES = (
     (f"[{DASHES}△▲]", "-"),
     ("[’ʼ]", "'"),
+    (r"(\d[.,])--?", r"\100"),  # 5.- is a round amount, not a negative one
     (r"([.,]\d+)[perPER]$", r"\1"),  # a flag with no space before it; 12E may be a code
     (rf"^(?:{_CURRENCY} *-|- *{_CURRENCY}|(?i:false))$", "0"),  # accountants write a zero amount as "$ -"
     ("^(?i:true)$", "1"),

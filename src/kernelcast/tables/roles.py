@@ -135,7 +135,8 @@ def _only_time(frame: pd.DataFrame, free: list[Hashable]) -> Parts:
     )
     if len(found) > 1:  # a date of publication is the same in every row
         found = [label for label in found if frame[label].nunique() > 1] or found
-    if len(found) == 1 or (len(spelled) > 1 and _agree(frame[found].drop_duplicates())):
+    copies = bool(found) and all(frame[label].equals(frame[found[0]]) for label in found[1:])
+    if copies or (len(spelled) > 1 and _agree(frame[found].drop_duplicates())):
         return {"whole": found[0]}
     cause = (
         f"It could be {listing(found)}" if found else f"None of {listing(free, 30)} holds dates or periods"

@@ -65,6 +65,8 @@ _SPELLINGS = (
     ("month", "<Y>~MM?<p>"),
     ("month", "M?<p>[-/. ]<Y>"),
     ("split year", "(?:<FY>~)?<y><next>"),
+    ("split year", "apr(?:il)? <Y>(?: to | ?- ?)mar(?:ch)? (?P<next>0000)"),
+    ("split year", "july? <Y>(?: to | ?- ?)june? (?P<next>0000)"),
     ("month", "(?P<part>0)/(?P<year>00)"),
     ("month", "<年><p> ?[月월]份?"),
     ("quarter", "<fy>~<Q>~<p>"),
@@ -87,7 +89,7 @@ _SPELLINGS = (
     ("day", r"<weekday><d><of><name><of><y>(?: ?г\.)?<time>"),
     ("day", "<weekday><name>~<d>[-/, ]+<y><time>"),
     ("day", "<Y>~<name>~<d><time>"),
-    ("month", r"<name><of><y>(?: ?г\.)?"),
+    ("month", r"(?:year (?:ending|ended|to) )?<name><of><y>(?: ?г\.)?"),
     ("month", "<y>~<name>"),
     ("month", "(?P<year>0)-<name>"),
 )
