@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import logit
 
 import kernelcast as kc
 
@@ -70,3 +71,13 @@ def test_new_dates_are_read_in_the_order_of_the_past_ones(loans, quick, tmp_path
 def test_a_few_blank_positives_give_nothing_away(loans, quick):
     cases = loans(1000, bias=-5)
     assert not quick(cases.assign(age=cases.age.mask(cases.bad.cumsum().le(3) & cases.bad.eq(1)))).notes_
+
+
+def test_an_unseen_category_counts_as_the_average_one(loans, quick):
+    cases = loans()
+    cases["region"] = cases.region.where(cases.region == "west", "rest")
+    risk = quick(cases)
+    new = pd.DataFrame({"income": 900, "age": 30, "region": ["west", "rest", "moon"]})
+    west, rest, moon = logit(risk.predict(new).probability)
+    share = np.mean(cases.region == "west")
+    assert moon == pytest.approx(share * west + (1 - share) * rest, abs=1e-4)

@@ -58,7 +58,10 @@ class Switches:
         x = values[:, self.fields[0]]
         if self.codes is None:
             return 2 * (np.isnan(x) - self.shares[:, None])
-        return 1.4 * ((_codes(x) == self.codes[:, None]) - self.shares[:, None])
+        on = _codes(x) == self.codes[:, None]
+        z = 1.4 * (on - self.shares[:, None])
+        # Where each past case had a switch on, nothing was learnt of a case with none: it gets the mean.
+        return z * on.any(axis=0) if self.shares.sum() > 1 - 1e-9 else z
 
 
 @stored("risk-rates")
