@@ -315,6 +315,15 @@ LAYOUTS = {
         "year,a\nApril 2019 to March 2020,1.5\nApril 2020 to March 2021,2\n",
         {"a": {"April 2019 to March 2020": 1.5, "April 2020 to March 2021": 2}},
     ),
+    "aligned by spaces, under a title": (
+        "Title:   Sales, net of tax\n\nmonth      a    b\n2019-11  1.5    4\n2019-12    2    5\n2020-01    3    6\n",
+        two("a", "b", MONTHS),
+    ),
+    "a quantity called Q": (
+        "month,Q,P\n2019-11,15,4\n2019-12,20,5\n",
+        {"Q": {"2019-11": 15, "2019-12": 20}, "P": {"2019-11": 4, "2019-12": 5}},
+    ),
+    "months of three digits": ("period;a\n011.2019;1,5\n012.2019;2\n001.2020;3\n", one("a", MONTHS)),
     "actuals beside budgets": (
         "year,kind,a\n2019,Actual,1.5\n2020,Actual,2\n2021,Actual,3\n2019,Budget,4\n2020,Budget,5\n2021,Budget,6\n",
         two("Actual", "Budget", YEARS),

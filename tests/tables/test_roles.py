@@ -134,6 +134,13 @@ def test_the_target_is_the_only_number_left():
         find_target(frame, None, ["year"])
 
 
+def test_codes_empty_columns_and_parts_of_dates_are_no_target():
+    columns = {"Area Code": [4, 4], "Fiscal Year": [2019, 2020], "flags": np.nan, "line": ["1", "2"]}
+    assert find_target(pd.DataFrame({**columns, "value": [1.5, 2]}), None) == "value"
+    with pytest.raises(InputError, match="Q, P"):
+        find_target(pd.DataFrame({"Q": [15, 20], "P": [4, 5]}), None)
+
+
 def test_keys_are_the_fewest_columns_that_tell_rows_apart():
     store, brand, week = np.indices((4, 2, 5)).reshape(3, -1)
     columns = {"region": np.where(store < 2, "N", "S"), "store": store, "brand": brand, "week": week}

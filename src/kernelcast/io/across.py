@@ -12,11 +12,11 @@ from kernelcast.core.errors import InputError, listing
 from kernelcast.core.notes import note
 from kernelcast.io import timeline
 from kernelcast.io.blocks import Block
-from kernelcast.io.grid import EMPTY, MARK, TEXT, WORD, Grid, as_series
+from kernelcast.io.grid import EMPTY, MARK, WORD, Grid, as_series
 from kernelcast.io.headers import Rows, header_rows
 from kernelcast.io.table import Table, fill_labels, with_sections
 from kernelcast.io.timeline import FINE, HALF, QUARTER
-from kernelcast.tables.cells import is_total, matches
+from kernelcast.tables.cells import TEXT, is_total, matches
 from kernelcast.tables.frames import folded
 from kernelcast.tables.split_dates import part_called
 

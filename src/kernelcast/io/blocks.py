@@ -239,9 +239,8 @@ def _period_columns(sample: Grid) -> Bools:
         periods[0] |= _dated(sample, 0)[rows] & (kinds[0] == WORD)
     periodic[:_LOOKED_AT] = _mostly(periods, ~periods & (kinds > MARK), 0.5)
     periodic[:_LOOKED_AT] &= _mostly(periods, ~periods & (kinds == NUMBER), 0.9)
-    periodic[1:_LOOKED_AT] &= (periods[1:].sum(axis=1) > 1) | periods[
-        1:, -1
-    ]  # not a year over an empty column
+    # A year over an empty column makes no column of periods.
+    periodic[1:_LOOKED_AT] &= (periods[1:].sum(axis=1) > 1) | periods[1:, -1]
     return periodic
 
 

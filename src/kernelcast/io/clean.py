@@ -17,8 +17,9 @@ from kernelcast.core.errors import InputError
 from kernelcast.core.notes import muted
 from kernelcast.io.columns import has_leading_zeros
 from kernelcast.io.delimited import decode, find_separator
-from kernelcast.io.grid import PADDING, TEXT, as_series, lengths, nulled
+from kernelcast.io.grid import PADDING, as_series, lengths, nulled
 from kernelcast.io.timeline import estimated, ranks
+from kernelcast.tables.cells import TEXT
 from kernelcast.tables.utf8 import between_digits
 
 END = 2**15  # bytes at each end

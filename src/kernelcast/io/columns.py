@@ -1,6 +1,5 @@
 """From cells to typed columns. A column that is not wholly numbers stays text, for its user to refuse or accept."""
 
-import re
 from collections.abc import Collection
 
 import numpy as np
@@ -10,13 +9,13 @@ import pyarrow.compute as pc
 
 from kernelcast.core.arrays import Bools
 from kernelcast.core.errors import InputError
-from kernelcast.io.grid import NUMBER, TEXT, WORD, Grid, as_series, nulled, spread
+from kernelcast.io.grid import NUMBER, WORD, Grid, as_series, nulled, spread
 from kernelcast.io.table import Table
-from kernelcast.tables.cells import cell, composed, matches
+from kernelcast.tables.cells import TEXT, cell, composed, matches
 from kernelcast.tables.frames import folded
 from kernelcast.tables.numbers import decimal_mark, to_numbers
+from kernelcast.tables.roles import CODE_NAME
 
-CODE_NAME = re.compile(r"(?:^|[ _])(?:id|code)$")
 _LONG_CODE = r"^\d{16,}$"  # a float would lose its last digits
 _ISO = r"^\d{4}-\d\d-\d\d(?: \d\d:\d\d:\d\d(?:\.\d+)?)?$"
 _THOUSANDS = r"^-?[1-9]\d{0,2}\.\d{3}$"
@@ -34,10 +33,8 @@ def to_frame(table: Table, text: Collection[str], decimal: str | None, separator
         column = None
         if figures[j] and not has_leading_zeros(grid.columns[j]):
             column = _integers(grid.columns[j], grid.kinds[j] == NUMBER)
-            label = CODE_NAME.search(folded(name)) or (
-                j == table.time and matches(grid.columns[j][:100], r"\d\D").any()
-            )
-            if column is None and not label:
+            dated = j == table.time and matches(grid.columns[j][:100], r"\d\D").any()
+            if column is None and not dated and not CODE_NAME.search(folded(name)):
                 column = _numbers(table, j, decimal, usual, separator)
         elif not as_text[j]:
             column = _other_types(grid, j)

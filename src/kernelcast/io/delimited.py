@@ -18,11 +18,14 @@ import webencodings
 from kernelcast.core.arrays import Ints
 from kernelcast.core.errors import InputError
 from kernelcast.core.limits import MAX_CELLS
-from kernelcast.io.grid import TEXT, Grid, check_width
+from kernelcast.io.grid import Grid, check_width
+from kernelcast.tables.cells import TEXT
 
 _SEPARATORS = "\t;|,"
 _HEAD = 2**20
 _FIGURE = re.compile(r"[-+(]?\d[\d.,/' -]*\)?")
+_GAP = re.compile(" {2,}")
+_ALIGNED = re.compile(r"[\w.+/#-]+")
 
 Lines = list[list[str]]
 
@@ -42,6 +45,9 @@ def split_text(text: str) -> tuple[Grid, str]:
     if re.match(r"\s*<(\?xml|!doctype|html|table)", head, re.IGNORECASE):
         raise InputError("It is a web page or XML, not a table. Open it and save it as CSV or xlsx.")
     try:
+        if _is_aligned(head):
+            text = _GAP.sub("\t", "\n".join(line.strip() for line in text.splitlines()))
+            head = text[:_HEAD]
         separator = find_separator(head)
         sample = _sample(head, separator)
         spaced = any(cell.startswith(' "') for line in _sample(head, separator, False) for cell in line)
@@ -54,6 +60,14 @@ def split_text(text: str) -> tuple[Grid, str]:
     if '"' in text:
         _check_quotes(columns, separator, _usual_width(sample)[0])
     return Grid.of(columns, 1, fields=fields), separator
+
+
+def _is_aligned(head: str) -> bool:
+    """Whether most lines are figures, as many in each, that only runs of spaces set apart."""
+    lines = [line.strip() for line in islice(StringIO(head, newline=None), 200) if line.strip()]
+    rows = [_GAP.split(line) for line in lines if line[0].isdecimal()]
+    widths = {len(row) if all(map(_ALIGNED.fullmatch, row)) else 1 for row in rows}
+    return 2 * len(rows) > len(lines) and len(widths) == 1 and widths != {1}
 
 
 def _lines(text: str, separator: str, skip_spaces: bool = True) -> Iterable[list[str]]:

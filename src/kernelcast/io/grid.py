@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 from kernelcast.core.arrays import Bools, Floats, Ints
 from kernelcast.core.errors import InputError, listing
 from kernelcast.core.limits import MAX_COLUMNS
+from kernelcast.tables.cells import TEXT
 from kernelcast.tables.numbers import cell_kinds
 from kernelcast.tables.utf8 import between_digits
 
-TEXT = pa.large_string()
 EMPTY, MARK, NUMBER, WORD = range(4)  # a mark stands for a missing value; a date in digits counts as a number
 PADDING = " \t\r\n\0\x1a\u00a0\u3000\u200b\ufeff"
 _SAMPLE = 1000

@@ -11,9 +11,9 @@ import pyarrow as pa
 from kernelcast.core.arrays import Bools
 from kernelcast.core.errors import listing
 from kernelcast.core.notes import note
-from kernelcast.io.grid import EMPTY, TEXT, Grid
+from kernelcast.io.grid import EMPTY, Grid
 from kernelcast.io.timeline import carried
-from kernelcast.tables.cells import matches
+from kernelcast.tables.cells import TEXT, matches
 from kernelcast.tables.frames import folded
 
 Rows = list[list[str]]

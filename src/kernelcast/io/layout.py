@@ -11,11 +11,11 @@ from kernelcast.core.notes import note
 from kernelcast.io.across import find_across, make_long
 from kernelcast.io.blocks import Block, repeats
 from kernelcast.io.down import tidy_cases, tidy_periods
-from kernelcast.io.grid import EMPTY, MARK, NUMBER, TEXT, WORD, Grid
+from kernelcast.io.grid import EMPTY, MARK, NUMBER, WORD, Grid
 from kernelcast.io.headers import Rows, column_names, distinct_names, header_rows, lowest_labels
 from kernelcast.io.table import Table
 from kernelcast.io.timeline import parts, ranks
-from kernelcast.tables.cells import matches
+from kernelcast.tables.cells import TEXT, matches
 
 _ONE_YEAR = r"^\D*((?:19|20)\d\d)\D*$"
 

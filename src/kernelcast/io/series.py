@@ -10,16 +10,12 @@ import pyarrow as pa
 from kernelcast.core.arrays import Floats, Ints
 from kernelcast.core.errors import InputError, listing
 from kernelcast.core.notes import note
-from kernelcast.io.columns import CODE_NAME
-from kernelcast.io.grid import TEXT, as_series
+from kernelcast.io.grid import as_series
 from kernelcast.tables.calendar import Calendar, infer_calendar
-from kernelcast.tables.cells import as_arrow, as_text, matches, sample
+from kernelcast.tables.cells import TEXT, as_arrow, as_text, matches, sample
 from kernelcast.tables.frames import folded
 from kernelcast.tables.numbers import cell_kinds, looks_numeric, to_numbers
-from kernelcast.tables.roles import find_keys
-from kernelcast.tables.split_dates import part_called
-
-_VALUE_NAMES = {"value", "obs_value", "obs value", "observation value", "wert", "valor", "valeur"}
+from kernelcast.tables.roles import VALUE_NAMES, find_keys, measured_columns
 
 
 @dataclass(frozen=True)
@@ -121,7 +117,7 @@ def _lone_name(frame: pd.DataFrame, name: str) -> str:
     texts = (
         column.dropna() for _, column in frame.items() if column.dtype.kind == "O" and column.nunique() == 1
     )
-    return next((str(column.iloc[0]) for column in texts), name) if folded(name) in _VALUE_NAMES else name
+    return next((str(column.iloc[0]) for column in texts), name) if folded(name) in VALUE_NAMES else name
 
 
 def _row_names(frame: pd.DataFrame, keys: list[Hashable]) -> tuple[Ints, list[str]]:
@@ -140,9 +136,8 @@ def _row_names(frame: pd.DataFrame, keys: list[Hashable]) -> tuple[Ints, list[st
 def _measures(frame: pd.DataFrame, taken: list[Hashable], rows: Ints) -> list[Hashable]:
     """The columns of numbers. Beside one called `value`, those that are constant in each series describe it."""
     others = [label for label in frame.columns if label not in taken]
-    measures = [label for label in others if looks_numeric(frame[label]) and frame[label].notna().any()]
-    measures = [label for label in measures if not _describes(label)] or measures
-    if len(measures) > 1 and (named := [label for label in measures if folded(label) in _VALUE_NAMES]):
+    measures = measured_columns(frame, others)
+    if len(measures) > 1 and (named := [label for label in measures if folded(label) in VALUE_NAMES]):
         measures = [
             label for label in measures if label in named or frame[label].groupby(rows).nunique().max() > 1
         ]
@@ -153,11 +148,6 @@ def _measures(frame: pd.DataFrame, taken: list[Hashable], rows: Ints) -> list[Ha
     if unused := [label for label in others if label not in measures]:
         note(f"Neither a series' name nor its values: {listing(unused, 30)}.")
     return measures
-
-
-def _describes(label: Hashable) -> bool:
-    """Whether a column's name says that its numbers are codes, or parts of a date."""
-    return bool(part_called(label) or CODE_NAME.search(folded(label)))
 
 
 def _order(rows: Ints, positions: Ints, labels: list[str], calendar: Calendar) -> Ints | slice:

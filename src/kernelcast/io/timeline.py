@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from kernelcast.core.arrays import Bools, Ints
 from kernelcast.core.errors import InputError, listing
-from kernelcast.io.grid import TEXT, as_series, lengths
-from kernelcast.tables.cells import matches
+from kernelcast.io.grid import as_series, lengths
+from kernelcast.tables.cells import TEXT, matches
 from kernelcast.tables.sniff import period_grains
 from kernelcast.tables.split_dates import part_numbers
 

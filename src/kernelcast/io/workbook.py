@@ -15,7 +15,8 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 from kernelcast.core.errors import InputError, listing
 from kernelcast.core.limits import MAX_CELLS
 from kernelcast.io.disk import check_archive
-from kernelcast.io.grid import TEXT, Grid, check_width
+from kernelcast.io.grid import Grid, check_width
+from kernelcast.tables.cells import TEXT
 from kernelcast.tables.frames import folded
 
 ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # how the files begin

@@ -19,18 +19,16 @@ from pandas.api.types import infer_dtype
 from kernelcast.core.errors import InputError, listing
 from kernelcast.core.notes import note
 from kernelcast.io.disk import PathLike, replacing
-from kernelcast.tables.cells import as_arrow, distinct, matches
+from kernelcast.tables.cells import TEXT, as_arrow, distinct, matches
 
 TABLE_SUFFIXES = (".csv", ".xlsx", ".parquet", ".json")
 SHEET_ROWS = 1_048_575  # under the header
 _CSV_ROWS = 2**17  # written at once
-_TEXT = pa.large_string()
 _CELL_CHARACTERS = 32_767
+_CELL_DIGITS = 15  # a longer id is written as text
 _FIRST_SHEET_DAY = pd.Timestamp("1900-03-01")  # spreadsheets disagree about earlier dates
 # A sign before a plain number, or with nothing after it, starts no formula.
 _FORMULA = re.compile(r"\s*(?![+-][\d.,]*(?:\d[eE][+-]?\d+)?%?\Z)[=+\-@].", re.DOTALL)
-
-
 _ESCAPES: list[tuple[str, Callable[[str], str]]] = [
     (r"^\s*[=+\-@]", lambda text: "'" * bool(_FORMULA.match(text)) + text),
     (r'[,"\r\n]', lambda text: '"' + text.replace('"', '""') + '"'),
@@ -100,7 +98,7 @@ def _write_csv(table: pd.DataFrame, file: BinaryIO) -> None:
     if not all(pc.all(pc.string_is_ascii(cells), min_count=0).as_py() for cells in (header, *columns)):
         file.write(codecs.BOM_UTF8)  # Excel needs it to show accents
     file.write(",".join(header.to_pylist()).encode() + b"\n")
-    comma, newline, nothing = (pa.scalar(text, _TEXT) for text in (",", "\n", '""' * (len(columns) == 1)))
+    comma, newline, nothing = (pa.scalar(text, TEXT) for text in (",", "\n", '""' * (len(columns) == 1)))
     for start in range(0, len(table) if columns else 0, _CSV_ROWS):
         block = [cells[start : start + _CSV_ROWS].fill_null(nothing) for cells in columns]
         lines = pc.binary_join_element_wise(*block, comma)
@@ -114,21 +112,17 @@ def _fields(column: pd.Series) -> pa.Array:
     """A column as CSV fields, null where it is missing. Each distinct text is formatted once."""
     if column.dtype.kind in "iuf" and isinstance(column.dtype, np.dtype):
         numbers = column.to_numpy()
-        text = pa.array(numbers, from_pandas=True).cast(_TEXT)
-        large = (np.abs(numbers) >= 1e10) & (
-            column.dtype.kind == "f"
-        )  # Arrow gives these an exponent too soon
-        return (
-            pc.replace_with_mask(text, large, pa.array(map(str, numbers[large]), _TEXT))
-            if large.any()
-            else text
-        )
+        text = pa.array(numbers, from_pandas=True).cast(TEXT)
+        # Arrow gives large floats an exponent too soon.
+        if column.dtype.kind == "f" and (large := np.abs(numbers) >= 1e10).any():
+            text = pc.replace_with_mask(text, large, pa.array(map(str, numbers[large]), TEXT))
+        return text
     codes, values = distinct(column)
     text = as_arrow(values if values.inferred_type == "string" else values.astype(str))
     for pattern, changed in _ESCAPES:
         if (found := matches(text, pattern)).any():
             text = pc.replace_with_mask(
-                text, found, pa.array(map(changed, text.filter(found).to_pylist()), _TEXT)
+                text, found, pa.array(map(changed, text.filter(found).to_pylist()), TEXT)
             )
     return text.take(pa.array(codes, mask=codes < 0))
 
@@ -200,9 +194,7 @@ def _has_time(value: object) -> bool:
 def _write_cell(sheet: Any, i: int, j: int, value: object, date_style: object) -> None:
     if isinstance(value, bool | np.bool_):
         sheet.write_boolean(i, j, value)
-    elif (
-        isinstance(value, int | np.number) and abs(float(value)) < 10**15
-    ):  # a worksheet keeps 15 digits of an id
+    elif isinstance(value, int | np.number) and abs(float(value)) < 10**_CELL_DIGITS:
         sheet.write_number(i, j, value)
     elif isinstance(value, dt.date):
         sheet.write_datetime(i, j, value, date_style)

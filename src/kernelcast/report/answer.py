@@ -11,11 +11,8 @@ from kernelcast.report.words import amount, change, compared, counted, percent, 
 def answer(subject: Subject) -> str:
     """The forecast for its first year at most, how that compares, and its range."""
     scope, (value, low, high) = subject.scope, subject.headline[0]
-    scenarios, first, last = (
-        scope.result.scenarios,
-        subject.span(1, 1),
-        subject.span(scope.horizon, scope.horizon),
-    )
+    scenarios = scope.result.scenarios
+    first, last = subject.span(1, 1), subject.span(scope.horizon, scope.horizon)
     said = f"In the {scenarios[0]} scenario, " if len(scenarios) > 1 else ""
     said += f"{subject.title}{',' * (subject.count > 1)} is forecast "
     if scope.periods == 1:

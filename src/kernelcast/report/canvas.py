@@ -91,9 +91,8 @@ class Chart:
         width, (left, right, bottom), text = self._width, self.margins, io.StringIO()
         box = (left / width, bottom / self.height, 1 - (left + right) / width, 1 - (bottom + 8) / self.height)
         with _styled({"svg.hashsalt": str(salt)}), warnings.catch_warnings():
-            warnings.filterwarnings(
-                "ignore", "Glyph|Matplotlib currently does not support"
-            )  # the browser draws them
+            # The browser draws the text, so Matplotlib's fonts need not have its letters.
+            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
             figure = Figure((width / 72, self.height / 72))
             keys = self.draw(figure.add_axes(box))
             figure.savefig(text, format="svg")

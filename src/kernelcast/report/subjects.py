@@ -63,11 +63,9 @@ class Scope:
     def noun(self) -> str:
         """What one period is called."""
         calendar = self.result.calendar
-        return (
-            _NOUNS.get((calendar.grid.base, calendar.grid.step), "period")
-            if calendar.unit != "business-day"
-            else "business day"
-        )
+        if calendar.unit == "business-day":
+            return "business day"
+        return _NOUNS.get((calendar.grid.base, calendar.grid.step), "period")
 
     @property
     def year(self) -> int | None:
@@ -118,9 +116,8 @@ class Scope:
         """Each series' sum over the periods of comparison, and over those of the answer."""
         outlook = block.outlooks[self.result.scenarios[0]]
         ahead = outlook.point if self.periods == 1 else outlook.mean
-        return self.past(block)[:, -self.lag :][:, : self.periods].sum(axis=1), ahead[:, : self.periods].sum(
-            axis=1
-        )
+        before = self.past(block)[:, -self.lag :]
+        return before[:, : self.periods].sum(axis=1), ahead[:, : self.periods].sum(axis=1)
 
     def series(self, number: int, index: int) -> "Subject":
         """One given series of the target `number`."""

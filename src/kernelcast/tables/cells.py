@@ -15,12 +15,13 @@ from kernelcast.core.arrays import Bools, Ints
 from kernelcast.core.errors import InputError
 from kernelcast.tables.utf8 import between_digits
 
+TEXT = pa.large_string()
 DASHES = "-‐‑‒–—―−－"
 SUPERSCRIPTS = "¹²³⁰⁴⁵⁶⁷⁸⁹⁽⁾"
 # What spreadsheets, databases and statistics offices write for "no value", as a pattern without case.
 MISSING = (
     rf"[{DASHES}.…·_*?/\s]*|:(?: ?[a-z]{{1,2}})?|#[a-zа-я/0!?¡¿_.# ]+|[\[(](?:[a-z]|n/?a|low)[\])]|[xcf]|\\n"
-    r"|n[./ ]{0,2}[adv]\.?|nan|nat|<na>|null|none|missing|unknown|not available|no data|k\.? ?a\.?|s/d|err:\d+"
+    r"|n[./ ]{0,2}[acdv]\.?|nan|nat|<na>|null|none|missing|unknown|not available|no data|k\.? ?a\.?|s/d|err:\d+"
 )
 _TOTAL = (
     r"(?:grand |sub-?)?(?:totals?|totale|totaal|totalt|totaux|sum|summe|suma|somme|gesamt|gesamtsumme"
@@ -54,8 +55,13 @@ def to_parse(column: pd.Series) -> tuple[Ints, pd.Index]:
 
 def as_arrow(texts: pd.Index | pd.Series) -> pa.Array:
     """Text in one piece of memory."""
-    text = pa.array(texts, pa.large_string())
-    return (text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text).cast(pa.large_string())
+    text = pa.array(texts, TEXT)
+    return (text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text).cast(TEXT)
+
+
+def as_texts(values: pd.Index) -> pa.Array:
+    """Distinct values of any kind, as they are shown."""
+    return as_arrow(values) if values.inferred_type == "string" else pa.array(map(as_text, values), TEXT)
 
 
 def as_text(value: object) -> str:
@@ -94,8 +100,8 @@ def _says(column: pd.Series, pattern: str) -> Bools:
     rows = ~between_digits(as_arrow(column)) if isinstance(column.dtype, pd.StringDtype) else ~said
     codes, values = distinct(column if rows.all() else column[rows])
     if len(values):
-        text = as_arrow(values if values.inferred_type == "string" else pd.Index([*map(str, values)], object))
-        said[rows] = np.append(matches(pc.utf8_trim_whitespace(text), f"(?i)^(?:{pattern})$"), False)[codes]
+        text = pc.utf8_trim_whitespace(as_texts(values))
+        said[rows] = np.append(matches(text, f"(?i)^(?:{pattern})$"), False)[codes]
     return said
 
 

@@ -14,6 +14,7 @@ from kernelcast.tables.cells import (
     DASHES,
     MISSING,
     SUPERSCRIPTS,
+    TEXT,
     CellError,
     as_arrow,
     cell,
@@ -178,9 +179,7 @@ def _split(values: pd.Index) -> tuple[pa.Array, Floats]:
     cells = values.to_numpy(object)
     real = np.array([isinstance(value, Real | Decimal | np.bool_) for value in cells], bool)
     given[real] = cells[real].astype(float)
-    return pa.array(
-        ["" if skip else str(value) for value, skip in zip(cells, real, strict=True)], "large_string"
-    ), given
+    return pa.array(map(str, np.where(real, "", cells)), TEXT), given
 
 
 def _shapes(text: pa.Array) -> pa.DictionaryArray:

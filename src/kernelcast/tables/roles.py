@@ -14,8 +14,18 @@ from kernelcast.tables.cells import as_text, distinct, is_missing, is_total, row
 from kernelcast.tables.frames import find_column, folded, matching_columns
 from kernelcast.tables.numbers import looks_numeric
 from kernelcast.tables.sniff import looks_like_periods
-from kernelcast.tables.split_dates import JOINED, Parts, find_parts, join_parts, named_parts, part_called
+from kernelcast.tables.split_dates import (
+    JOINED,
+    Parts,
+    find_parts,
+    is_date_part,
+    join_parts,
+    named_parts,
+    part_called,
+)
 
+CODE_NAME = re.compile(r"(?:^|[ _])(?:id|code)$")
+VALUE_NAMES = {"value", "obs_value", "obs value", "observation value", "wert", "valor", "valeur"}
 _TIME_WORDS = re.compile(
     r"(?:^|[^a-z])(?:t|time|timestamp|period|step|date|day|week|month|quarter|year|yr|fy|jahr|año|ano|année)s?"
     r"(?:$|[^a-z])|年|时间|日期"
@@ -48,12 +58,16 @@ def find_time(
 
 
 def find_target(frame: pd.DataFrame, name: Hashable | None, taken: Collection[Hashable] = ()) -> Hashable:
-    """The column named, else `y`, else the only numeric one outside `taken`."""
+    """The column named, else `y`, else the only one of measurements outside `taken`."""
     if name is not None:
         return find_column(frame, name, "target")
     free = [label for label in frame.columns if label not in taken]
     found = [label for label in matching_columns(frame, "y") if label in free]
-    found = found or [label for label in free if looks_numeric(frame[label])]
+    found = found or measured_columns(frame, free)
+    if named := [
+        label for label in found if folded(label) in VALUE_NAMES
+    ]:  # beside it, digits as text are labels
+        found = [label for label in found if label in named or not _is_numbering(frame[label])]
     if len(found) == 1:
         return found[0]
     cause = (
@@ -62,6 +76,19 @@ def find_target(frame: pd.DataFrame, name: Hashable | None, taken: Collection[Ha
         else f"None of {listing(frame.columns, 30)} is left with numbers"
     )
     raise InputError(f"Which column is to be forecast? {cause}. Name it with {option('target')}.")
+
+
+def measured_columns(frame: pd.DataFrame, free: list[Hashable]) -> list[Hashable]:
+    """Those of `free` that hold numbers; but codes and parts of a date only if no others do."""
+    numeric = [label for label in free if looks_numeric(frame[label]) and frame[label].notna().any()]
+    amounts = [
+        label for label in numeric if not (CODE_NAME.search(folded(label)) or is_date_part(frame[label]))
+    ]
+    return amounts or numeric
+
+
+def _is_numbering(column: pd.Series) -> bool:
+    return column.dtype.kind == "O" and all(as_text(cell).isdecimal() for cell in sample(column))
 
 
 def find_keys(frame: pd.DataFrame, time: Hashable) -> list[Hashable]:

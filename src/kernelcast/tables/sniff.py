@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from kernelcast.tables.cells import (
     CellError,
-    as_arrow,
     as_text,
+    as_texts,
     distinct,
     is_missing,
     is_total,
@@ -59,9 +59,7 @@ def period_grains(column: pd.Series) -> NDArray[np.str_]:
     codes, values = distinct(column)
     if not len(values):
         return np.full(len(column), "")
-    text = tidy(
-        as_arrow(values if values.inferred_type == "string" else pd.Index([*map(as_text, values)], object))
-    )
+    text = tidy(as_texts(values))
     shapes = shapes_of(text)
     grains = np.array(_shape_grains(shapes.dictionary.to_pylist()), "U10")[shapes.indices.to_numpy()]
     for rows, patterns in [(np.flatnonzero(grains == shape), rules) for shape, rules in _BY_DIGITS.items()]:

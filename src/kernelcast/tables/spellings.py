@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kernelcast.core.arrays import Ints
-from kernelcast.tables.cells import DASHES, SUPERSCRIPTS, CellError, composed
+from kernelcast.tables.cells import DASHES, SUPERSCRIPTS, TEXT, CellError, composed
 from kernelcast.tables.months import MONTHS
 from kernelcast.tables.utf8 import from_bytes, is_digit, to_bytes
 
@@ -64,6 +64,7 @@ _SPELLINGS = (
     ("numbered", "(?P<year>00)[-/](?P<part>00)"),
     ("month", "<Y>~MM?<p>"),
     ("month", "M?<p>[-/. ]<Y>"),
+    ("month", "(?P<part>000)[./]<Y>"),
     ("split year", "(?:<FY>~)?<y><next>"),
     ("split year", "apr(?:il)? <Y>(?: to | ?- ?)mar(?:ch)? (?P<next>0000)"),
     ("split year", "july? <Y>(?: to | ?- ?)june? (?P<next>0000)"),
@@ -215,7 +216,7 @@ def _pattern(index: int) -> re.Pattern[str]:
 
 def tidy(text: pa.Array) -> pa.Array:
     """Without stray spaces, and with plain digits, dashes and spaces for their typographic twins."""
-    text = text.cast(pa.large_string())
+    text = text.cast(TEXT)
     if not pc.all(pc.string_is_ascii(text)).as_py():
         for old, new in ((f"[{SUPERSCRIPTS}]+", "*"), (f"[{DASHES}]", "-"), ("’", "'")):
             text = pc.replace_substring_regex(text, old, new)

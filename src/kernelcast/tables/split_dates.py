@@ -123,6 +123,12 @@ def _holds(column: pd.Series, part: str) -> bool:
     return len(values) > 0 and (part_numbers(values, part) >= 0).mean() >= 0.5
 
 
+def is_date_part(column: pd.Series) -> bool:
+    """Whether both its name and its cells make it years, months or the like. `Q` may be a quantity."""
+    part = part_called(column.name)
+    return part is not None and _holds(sample(column), part)
+
+
 def part_called(label: Hashable) -> str | None:
     """The part of a date that a column's name announces."""
     name = re.sub(

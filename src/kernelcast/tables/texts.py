@@ -148,9 +148,8 @@ def _read(
     last = int(ticks.argmax())
     zone = "" if offsets is None else _zone(int(offsets[last]))
     template = fields.template(last, roles)
-    if (
-        offsets is not None and np.ptp(offsets) and not np.ptp(ticks % DAY)
-    ):  # days whose next offset is not known
+    if offsets is not None and np.ptp(offsets) and not np.ptp(ticks % DAY):
+        # The offset of the days to come is not known.
         template = re.sub(r" ?[+-]\d\d:?(\d\d)?$", "", template)
     style = Style(dtype, grain, template, named[1], order, zone)
     return Periods(ticks, style, offsets), valid
