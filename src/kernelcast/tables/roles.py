@@ -93,7 +93,7 @@ def _is_numbering(column: pd.Series) -> bool:
 
 def find_keys(frame: pd.DataFrame, time: Hashable) -> list[Hashable]:
     """The fewest columns, text before whole numbers, that tell apart the rows of a period; [] if none do."""
-    groups = distinct(frame[time])[0].astype(np.int64) + 1
+    groups: Ints = distinct(frame[time])[0].astype(np.int64) + 1
     count = _renumbered(groups)[1]
     periods, keys = groups, {}
     others = [label for label in frame.columns if label != time]
@@ -134,7 +134,7 @@ def _renumbered(groups: Ints) -> tuple[Ints, int]:
         return groups, len(values)
     seen = np.zeros(2 * len(groups), bool)
     seen[groups] = True
-    return groups, np.count_nonzero(seen)
+    return groups, int(np.count_nonzero(seen))
 
 
 def _with_its_year(frame: pd.DataFrame, label: Hashable, free: list[Hashable]) -> Parts:
