@@ -63,7 +63,7 @@ def fit_svc(
 ) -> Machine:
     """Classification of labels 0 to k - 1, one class against one."""
     kept, bounds = _weighted_rows(len(x), C, weights)
-    groups = [np.flatnonzero(labels[kept] == label) for label in range(int(labels.max()) + 1)]
+    groups: list[Ints] = [np.flatnonzero(labels[kept] == label) for label in range(int(labels.max()) + 1)]
     pairs = class_pairs(len(groups))
     members = [np.concatenate([groups[first], groups[second]]) for first, second in pairs]
     # Each class is in several pairs, which share its block of the Gram matrix if the blocks are small.
@@ -164,6 +164,6 @@ def _on_centres(
         )
 
     parts = blocks(len(x), len(centres))
-    total = sum(sum(thread_map(moments, parts[pair], n_jobs)) for pair in blocks(len(parts), 2))
+    total = np.asarray(sum(sum(thread_map(moments, parts[pair], n_jobs)) for pair in blocks(len(parts), 2)))
     found = np.linalg.solve(total[:-1, :-1] + np.diag(np.r_[np.ones(kept.sum()), 0]), total[:-1, -1])
     return Expansion(centres, network.widths, whiten @ found[:-1], float(level + found[-1]))
