@@ -145,3 +145,11 @@ def test_a_fit_keeps_to_the_memory_budget(model, monkeypatch):
 def test_a_bad_setting_is_named(settings):
     with pytest.raises(kc.InputError, match=f"^{next(iter(settings))} is"):
         kc.SVR(**settings).fit(*problem())
+
+
+def test_one_wild_cell_costs_the_other_rows_no_digits():
+    x = np.random.default_rng(0).normal(size=(120, 3))
+    y = np.sin(x[:, 0])
+    x[0, 1] = 1e9
+    ours, theirs = (module.SVR(gamma=0.5).fit(x, y).predict(x[1:]) for module in (kc, svm))
+    assert np.abs(ours - theirs).max() < 5e-3

@@ -31,12 +31,10 @@ def forecast_on_cluster(
     check_outputs([*data, series.future], [], None, save)
     model = series.forecaster()
     with _client(scheduler, series.jobs):
-        spread_out = series.future is not None and series.future.is_dir()
-        future = (
-            read_partitions([series.future])
-            if spread_out
-            else read_series(series.future, model, series.future_sheet)
-        )  # type: ignore[list-item]
+        if series.future is not None and series.future.is_dir():
+            future = read_partitions([series.future])
+        else:
+            future = read_series(series.future, model, series.future_sheet)
         write_partitions(model.fit(read_partitions(data), future).predict(level=levels), planning.out)
     print(f"Wrote the forecasts to {planning.out}.", file=sys.stderr)
     if save:

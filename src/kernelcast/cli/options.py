@@ -40,7 +40,8 @@ def names(given: Iterable[str] | str | None) -> list[str]:
 
 def grouped(command: Callable[..., None]) -> Callable[..., None]:
     """Let a command take a dataclass of options as one parameter."""
-    parameters, groups = [], {}
+    parameters: list[inspect.Parameter] = []
+    groups = {}
     for name, parameter in inspect.signature(command).parameters.items():
         if dataclasses.is_dataclass(parameter.annotation):
             groups[name] = parameter.annotation

@@ -5,9 +5,15 @@ import numpy as np
 from kernelcast.core.arrays import Floats
 
 
+def middle(x: Floats) -> Floats:
+    """Each column's median over a few rows. Unlike the mean, it stays among the rows when one of them is wild."""
+    few = np.sort(x[:: 1 + len(x) // 16], axis=0)
+    return few[len(few) // 2]
+
+
 def squared_distances(a: Floats, b: Floats) -> Floats:
-    """|a_i - b_j|^2 in the inputs' precision, by one product, about b's mean so that offsets cost no digits."""
-    centre = b.mean(axis=0) if len(b) else 0
+    """|a_i - b_j|^2 in the inputs' precision, by one product, about b's middle so that offsets cost no digits."""
+    centre = middle(b) if len(b) else 0
     a, b = a - centre, b - centre
     left = np.column_stack([a, np.einsum("ij,ij->i", a, a), np.ones(len(a), a.dtype)])
     right = np.column_stack([-2 * b, np.ones(len(b), b.dtype), np.einsum("ij,ij->i", b, b)])

@@ -102,8 +102,8 @@ class Foresight:
             np.isnan(future) & _steady(panel), panel.drivers[panel.offsets[1:, None] - 1], future
         )
         note_novelty(history, panel, future, scenario)
-        unknown = np.isnan(future).any(axis=(0, 1))
-        projected = list(dict.fromkeys(c.name for c, gap in zip(panel.columns, unknown, strict=True) if gap))
+        unknown = np.flatnonzero(np.isnan(future).any(axis=(0, 1)))
+        projected = list(dict.fromkeys(panel.columns[j].name for j in unknown))
         if projected:
             note(
                 f"No future values for {listing(projected, 20)}: they are projected, and the intervals widen.",

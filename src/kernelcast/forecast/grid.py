@@ -75,7 +75,8 @@ def check_gaps(history: History, grid: Grid, settings: Settings) -> None:
     if len(gaps) and settings.gaps is None:
         runs = 1 + np.count_nonzero((np.diff(gaps.positions) != 1) | (np.diff(gaps.owners) != 0))
         absent = np.count_nonzero(history.rows.find(gaps.owners, gaps.positions) < 0)
-        what = f"{len(gaps):,} of {len(values):,} periods have no value: {history.describe(gaps.owners, gaps.positions, 3)}."
+        some = history.describe(gaps.owners, gaps.positions, 3)
+        what = f"{len(gaps):,} of {len(values):,} periods have no value: {some}."
         if absent > 0.1 * len(values) and runs >= 5 and np.nanmin(values) >= 0 and not (values == 0).any():
             raise InputError(
                 f"{what} Are they zeros, as in a log of sales? If so, say {option('gaps', 'zero')}; if they are "

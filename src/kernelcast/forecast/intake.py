@@ -16,11 +16,11 @@ from kernelcast.forecast.keys import Keys, read_keys
 from kernelcast.forecast.refresh import refreshed
 from kernelcast.forecast.settings import Settings
 from kernelcast.tables.calendar import Calendar, infer_calendar
-from kernelcast.tables.frames import find_column
+from kernelcast.tables.frames import find_column, folded
 from kernelcast.tables.numbers import to_numbers
 from kernelcast.tables.periods import read_periods, to_datetimes
 from kernelcast.tables.resample import resample
-from kernelcast.tables.roles import find_keys, find_target, find_time
+from kernelcast.tables.roles import VALUE_NAMES, find_keys, find_target, find_time
 from kernelcast.tables.ticks import end_of
 
 REMAINDER = "remainder"
@@ -96,7 +96,7 @@ def find_roles(frame: pd.DataFrame, settings: Settings) -> tuple[pd.DataFrame, A
     if not targets:
         drivers = columns.find_columns(frame, settings.drivers, "driver")
         targets = [find_target(frame, None, [time, *ids, *total, *drivers])]
-    if not ids and targets == ["value"] and not (settings.duplicates or settings.freq):
+    if not ids and folded(targets[0]) in VALUE_NAMES and not (settings.duplicates or settings.freq):
         ids = _labels(frame, time)
     if len({time, *ids, *targets, *total}) <= len(ids) + len(targets) + len(total):
         raise InputError("The time, the ids, the targets and the total must all be different columns.")
@@ -104,7 +104,7 @@ def find_roles(frame: pd.DataFrame, settings: Settings) -> tuple[pd.DataFrame, A
 
 
 def _labels(frame: pd.DataFrame, time: Any) -> list[Any]:
-    """The ids of a table that `read` made long: text columns that tell its many rows of each period apart."""
+    """The ids of a long table of plain values: text columns that tell its many rows of each period apart."""
     keys = find_keys(frame, time) if len(frame) >= 2 * frame[time].nunique() else []
     if not keys or "scenario" in keys or any(frame[name].dtype.kind in "fiub" for name in keys):
         return []

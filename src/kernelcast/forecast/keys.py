@@ -57,7 +57,7 @@ class Keys:
 
 def read_keys(frame: pd.DataFrame, names: Sequence[Any]) -> tuple[Keys, Ints]:
     """The series in an order that depends on neither the rows' order nor the ids' type, and each row's series."""
-    owners = np.zeros(len(frame), np.int64)
+    owners: Ints = np.zeros(len(frame), np.int64)
     columns: list[NDArray[Any]] = []
     for name in names:
         codes, ids = _sorted_codes(frame[name])

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from kernelcast.core.arrays import Floats, Ints
+from kernelcast.core.arrays import Bools, Floats, Ints
 from kernelcast.forecast.panel import Panel
 
 Bands = dict[float, tuple[Floats, Floats]]
@@ -17,8 +17,8 @@ def scores(groups: Ints, actual: Floats, forecast: Floats, scale: Floats, bands:
     """
     count = np.bincount(groups)
 
-    def total(values: Floats) -> Floats:
-        return np.bincount(groups, values, len(count))
+    def total(values: Floats | Bools) -> Floats:
+        return np.bincount(groups, values, len(count)).astype(float)
 
     def scaled_mean(values: Floats) -> Floats:
         return _ratio(total(np.nan_to_num(_ratio(values, scale))), total(scale > 0))

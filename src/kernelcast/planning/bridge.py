@@ -51,7 +51,7 @@ def bridge(run: Run, block: Block, scenario: str, series: Ints) -> dict[str, Flo
     factor, amount = (effect[series] for effect in effects_at(history, run.measures, lasts[:, None], closed))
     net = panel.values[panel.offsets[1:] - 1 - sight.lags[rows], None]
     trend, season = _trend_and_season(run, panel, held, base, net, sight.lags[rows])
-    parts = {
+    parts: dict[str, Floats] = {
         "last_actual": np.broadcast_to(net * factor + amount, base.shape),
         "trend": factor * trend,
         "season": factor * season,

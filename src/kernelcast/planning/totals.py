@@ -18,8 +18,7 @@ from kernelcast.planning.result import Result
 from kernelcast.tables.calendar import Calendar
 from kernelcast.tables.frames import find_column
 from kernelcast.tables.numbers import to_numbers
-
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+from kernelcast.tables.split_dates import part_numbers
 
 
 @dataclass(frozen=True)
@@ -152,9 +151,7 @@ def _years(calendar: Calendar, origin: int, horizon: int, month: int) -> list[_S
         month = int(months[0] % 12) + 1
         months += 12 * (month == 1 and calendar.style.grain == "split year")
     elif calendar.unit == "quarter" and not (months % 12 == month - 1).any():
-        raise InputError(
-            f"No period of the data starts in {_MONTHS[month - 1].title()}, so no fiscal year can."
-        )
+        raise InputError(f"No period of the data starts in month {month}, so no fiscal year can.")
     years = (months + (13 - month) % 12) // 12 + 1970
     spans = [
         (int(year), steps[years == year]) for year in np.unique(years[(steps >= 1) & (steps <= horizon)])
@@ -163,17 +160,12 @@ def _years(calendar: Calendar, origin: int, horizon: int, month: int) -> list[_S
 
 
 def _month(start: int | str) -> int:
-    text = str(start).strip().casefold()
-    found = [
-        n
-        for n, name in enumerate(_MONTHS, 1)
-        if text.lstrip("0") == str(n) or (len(text) > 2 and name.startswith(text))
-    ]
-    if not found:
+    found = int(part_numbers(pd.Index([str(start).strip()]), "month")[0])
+    if not 1 <= found <= 12:
         raise InputError(
             f"The fiscal year's first month is {start!r}; it must be 1 to 12, or a name such as July."
         )
-    return found[0]
+    return found
 
 
 def _budgets(result: Result, frame: pd.DataFrame) -> list[tuple[Block, Ints, Floats, Floats]]:

@@ -4,12 +4,14 @@ Distances are taken in float64, so that unscaled columns cost no digits, and are
 much of its time here, so each step is one fused loop, where `core.kernels` makes several passes.
 """
 
+from collections.abc import Sequence
 from math import e, log2
 
 import numpy as np
 
 from kernelcast.core.arrays import Floats, Ints
 from kernelcast.core.jit import jit
+from kernelcast.core.kernels import middle
 from kernelcast.core.threads import blocks, thread_map
 from kernelcast.solvers.smo import add_rows
 
@@ -20,10 +22,10 @@ _EXP2 = (*_POWERS.convert(kind=np.polynomial.Polynomial).coef[::-1].astype(np.fl
 
 
 class _Points:
-    """Rows about their mean, in a unit that keeps their squared distances inside float32's range."""
+    """Rows about their middle, in a unit that keeps their squared distances inside float32's range."""
 
     def __init__(self, x: Floats) -> None:
-        x = x - x.mean(axis=0, dtype=np.float64)
+        x = x - middle(x).astype(np.float64)
         self._unit = float(np.abs(x).max()) or 1.0
         self._x = x / self._unit
         self._norms = np.einsum("ij,ij->i", self._x, self._x)
@@ -64,7 +66,7 @@ class Distances:
 class GroupBlocks:
     """The Gram matrix of any two groups of rows. Each group's own block is computed once."""
 
-    def __init__(self, x: Floats, groups: list[Ints], gamma: float) -> None:
+    def __init__(self, x: Floats, groups: Sequence[Ints], gamma: float) -> None:
         self._points, self._groups, self._gamma = _Points(x), groups, gamma
         self._own = [self._block(group, group) for group in range(len(groups))]
         for block in self._own:

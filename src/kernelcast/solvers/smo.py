@@ -260,7 +260,7 @@ def _pair_steps(
             slope = up[k] + change
             up[k] = slope
             least = max(least, np.uint32(np.int32(np.float32(slope).view(np.int32) & keep) | number[k]))
-        i = least & mask
+        i = int(least & mask)
     return most
 
 
@@ -271,7 +271,7 @@ def _newton(gram: Floats, g: Floats, bias: float, beta: Floats, lo: Floats, hi: 
     With their K = LL' and z = L^-1 slope, the step is -L'^-1 z, once z is made orthogonal to L^-1 a for every
     constraint a'step = 0: first the sum, then each pinned row. So one factor serves the whole path.
     """
-    rows, m = np.empty(len(beta), np.int64), np.int64(0)
+    rows, m = np.empty(len(beta), np.int64), int(np.int64(0))  # a literal 0 would compile each callee twice
     for k in range(len(beta)):
         if lo[k] < beta[k] < hi[k] and beta[k] != 0:
             rows[m] = k

@@ -55,7 +55,7 @@ def solve_held(
         return smo.solve(gram, y, lo, hi, eps, tol, max_steps, *start)
     state = smo.solve(gram, y, lo, hi, eps, tol, n // 2, *start)
     for p in range(len(y)):
-        one = smo.Solution(*(field[p : p + 1] for field in state))
+        one = smo.Solution._make(field[p : p + 1] for field in state)
         _rounds(HeldRows(gram), lo[p], hi[p], eps, tol, max_steps, one, n, n // 2)
     return smo.resume(gram, lo, hi, eps, tol, max_steps, state)
 

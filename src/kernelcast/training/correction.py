@@ -67,7 +67,8 @@ class Corrector:
         mix_factor = cho_factor(gram + mix_penalty * np.eye(len(gram)), check_finite=False)
         factor = cho_factor(self.gram + np.diag(penalties), check_finite=False)
         mix, coefficients = np.zeros((self.gates.shape[1], terms.shape[1])), np.zeros((len(penalties), steps))
-        mixed = network = np.zeros_like(weights)
+        mixed: Floats = np.zeros_like(weights)
+        network = mixed
         for _ in range(_SWEEPS):
             gradient = self.gates.T @ np.einsum("ikh,ih->ik", terms, weights * pull(mixed + network))
             mix += cho_solve(mix_factor, (gradient - mix_penalty * mix).ravel()).reshape(mix.shape)

@@ -60,7 +60,7 @@ def _forecast(x: Floats, drivers: Floats) -> Floats:
     if has_drivers and (lost := _runs_away(x, values)).any():
         note(f"GM(1,N)'s formula runs away, so its equation is solved step by step. {advice}", warning=True)
         values[lost] = grey_steps(x[lost], forcing[lost])
-    failed = _runs_away(x, values) if has_drivers else ~(values > 0).all(axis=1)
+    failed = _runs_away(x, values) if has_drivers else ~(values.min(axis=1) > 0)
     if failed.any():
         note(f"The grey model gives no usable forecast, so a naive one stands in. {advice}", warning=True)
     return np.where(failed[:, None], np.nan, values)

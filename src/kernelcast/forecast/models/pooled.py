@@ -107,7 +107,7 @@ def _learn(
 ) -> Lessons:
     """The median by Huber's loss, the mean by a wide one, and the spread by the Gamma loss."""
     known = ~np.isnan(actual)
-    taught = known.any(axis=1).astype(np.float32)
+    taught = np.asarray(known.any(axis=1), np.float32)
     centre = base.inputs[known.any(axis=1)].mean(axis=0)
     corrector = Corrector(*_seen(base, centre), taught, rng, n_jobs)
     roots = root(actual)

@@ -79,9 +79,8 @@ class Target:
         logged = logs & (mean_where(y <= 0, known) <= _STRAY) & (mean_where(y > 0, latest) > 0)
         z = y / np.where(unit > 0, unit, 1)
         z = np.where(logged, np.log(np.where(z > 0, z, np.nan)), z)
-        return cls(
-            z, ~np.isnan(z), unit, logged, mean_where(y == 0, known), (y < 0).any(axis=1, keepdims=True)
-        )
+        negative = np.fmin.reduce(y, axis=1, keepdims=True) < 0
+        return cls(z, ~np.isnan(z), unit, logged, mean_where(y == 0, known), negative)
 
     @property
     def sparse(self) -> Bools:
