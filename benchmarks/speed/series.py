@@ -19,11 +19,11 @@ def races(setup: Setup) -> Iterator[Race]:
     def some(data: Competition, count: int) -> Competition:
         return data.take(data.sample(min(count, 5) if setup.quick else count))
 
-    # AutoETS takes a minute and more on the whole of either competition, and as long for each series of a sample.
     for title in ("M3", "Tourism"):
-        third = [some(data, len(data.train) // 3) for name, data in sets.items() if name.startswith(title)]
-        yield against(f"auto, a third of {title}", third, "auto", "AutoETS", 10)
-    yield against("auto, 200 monthly series", [some(monthly, 200)], "auto", "AutoETS", 10)
+        whole = [some(data, len(data.train)) for name, data in sets.items() if name.startswith(title)]
+        yield against(f"auto, {title}", whole, "auto", "AutoETS", 10)
+    for kind in ("monthly", "quarterly", "yearly"):
+        yield against(f"auto, 200 {kind} series", [some(sets[f"M3 {kind}"], 200)], "auto", "AutoETS", 10)
     yield against(
         "auto, one monthly series", [monthly.take(np.array([len(monthly.train) // 2]))], "auto", "AutoETS", 2
     )
