@@ -81,5 +81,7 @@ def _holidays(code: str, calendar: Calendar, positions: Ints) -> Floats:
         raise InputError(f"No holidays are known for {code!r}. Use a code such as US, DE or DE-BY.") from None
     known = np.array(sorted(dates), "datetime64[D]")
     if calendar.unit in _DAILY:
-        return np.column_stack([np.isin(days[:-1] + shift, known) for shift in (0, 1, -1)]).astype(float)
+        return np.column_stack(
+            [np.isin(days[:-1] + np.timedelta64(shift, "D"), known) for shift in (0, 1, -1)]
+        ).astype(float)
     return np.diff(np.searchsorted(known, days)).astype(float)[:, None]

@@ -35,7 +35,7 @@ def without_serials(row: list[str]) -> list[str]:
     steps = set(np.abs(np.diff(days)))
     if len(days) < 4 or not any(steps <= set(usual) for usual in _STEPS):
         return row
-    dates = {str(day): str(np.datetime64("1899-12-30") + day) for day in days}
+    dates = {str(day): str(np.datetime64("1899-12-30") + np.timedelta64(int(day), "D")) for day in days}
     return [dates.get(cell, cell) for cell in row]
 
 

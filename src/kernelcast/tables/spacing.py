@@ -204,8 +204,9 @@ def _working_days(days: Ints) -> str:
         working = np.array([day == "1" for day in weekdays])
         if working.all() or (seen & ~working).any():
             continue
-        skipped = (np.ptp(days) + 1 - np.busday_count(first, last + 1, weekdays)) / (~working).sum()
-        dense = len(days) >= 0.8 * np.busday_count(first, last + 1, weekdays)
+        worked = np.busday_count(first, last + np.timedelta64(1, "D"), weekdays)
+        skipped = (np.ptp(days) + 1 - worked) / (~working).sum()
+        dense = len(days) >= 0.8 * worked
         if skipped >= least and (dense or working.mean() ** len(days) < 1e-3):
             return weekdays
     return EVERY_DAY

@@ -69,7 +69,9 @@ class Calendar:
         if self.monthly:
             day = np.rint((years - 1970) * 365.2425).astype("datetime64[D]")
             month = day.astype("datetime64[M]")
-            yield from _waves((day - month) / ((month + 1).astype(day.dtype) - month), self.monthly)
+            yield from _waves(
+                (day - month) / ((month + np.timedelta64(1, "M")).astype(day.dtype) - month), self.monthly
+            )
 
 
 def _phases(positions: Ints, m: int) -> Floats:
