@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -126,6 +127,15 @@ def test_help_shows_an_example(run, command):
     code, printed, _ = run(command, "--help")
     assert code == 0
     assert f"  kernelcast {command} " in printed.partition("Example")[2]
+
+
+def test_a_terminal_that_cannot_show_a_name_still_gets_the_table(months):
+    months.assign(unique_id="Köln").to_csv("k.csv", index=False)
+    command = [sys.executable, "-m", "kernelcast", "read", "k.csv"]
+    done = subprocess.run(
+        command, capture_output=True, check=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}
+    )
+    assert rb"K\xf6ln" in done.stdout
 
 
 def test_help_imports_nothing_heavy():

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -54,6 +55,8 @@ class _Notes(logging.Handler):
 def main(arguments: list[str] | None = None) -> None:
     """Run the command, and exit: with 2 for a user's mistake."""
     notes, level, watching = _Notes(), logger.level, watcher.set(progress_bar)
+    if isinstance(sys.stdout, TextIOWrapper):  # a name that the terminal cannot show must not lose the table
+        sys.stdout.reconfigure(errors="backslashreplace")
     logger.addHandler(notes)
     logger.setLevel(logging.INFO)
     try:
