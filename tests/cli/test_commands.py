@@ -130,7 +130,7 @@ def test_help_shows_an_example(run, command):
 
 
 def test_a_terminal_that_cannot_show_a_name_still_gets_the_table(months):
-    months.assign(unique_id="Köln").to_csv("k.csv", index=False)
+    months.rename(columns={"y": "Köln"}).to_csv("k.csv", index=False)
     command = [sys.executable, "-m", "kernelcast", "read", "k.csv"]
     done = subprocess.run(
         command, capture_output=True, check=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}

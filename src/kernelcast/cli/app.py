@@ -1,5 +1,7 @@
 """The command. Nothing heavy is imported until a command runs."""
 
+import atexit
+import gc
 import logging
 import sys
 from io import TextIOWrapper
@@ -54,6 +56,11 @@ class _Notes(logging.Handler):
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command, and exit: with 2 for a user's mistake."""
+    if (
+        arguments is None
+    ):  # the process is ours, and collecting the libraries' objects is a third of a short run
+        gc.set_threshold(100_000, 20, 100)
+        atexit.register(gc.freeze)
     notes, level, watching = _Notes(), logger.level, watcher.set(progress_bar)
     if isinstance(sys.stdout, TextIOWrapper):  # a name that the terminal cannot show must not lose the table
         sys.stdout.reconfigure(errors="backslashreplace")
