@@ -140,7 +140,9 @@ def spread(frame: dd.DataFrame, settings: Settings) -> Spread:
 
 
 def _gather(frame: dd.DataFrame, pick: Callable[..., pd.DataFrame], *arguments: Any) -> pd.DataFrame:
-    return frame.map_partitions(pick, *arguments, meta=frame._meta).compute().reset_index(drop=True)
+    """What `pick` takes from each partition, joined here, so that no worker holds it all."""
+    picked = frame.map_partitions(pick, *arguments, meta=frame._meta)
+    return pd.concat(dask.compute(*picked.to_delayed()), ignore_index=True)
 
 
 def _call(run: Job, part: pd.DataFrame, future: pd.DataFrame | None) -> pd.DataFrame:

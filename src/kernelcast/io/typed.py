@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -30,7 +31,10 @@ def read_parquet(source: pa.NativeFile | Path) -> pd.DataFrame:
             dataset = ds.ParquetFileFormat().make_fragment(source)
             files, schema = [dataset], dataset.physical_schema
         _check_size([file.metadata for file in files], len(schema))
-        return to_pandas(dataset.to_table().to_pandas(date_as_object=False))
+        text = dict.fromkeys(
+            (pa.string(), pa.large_string()), pd.StringDtype("pyarrow", np.nan)
+        )  # not objects
+        return to_pandas(dataset.to_table().to_pandas(date_as_object=False, types_mapper=text.get))
     except (pa.ArrowException, OSError, UnicodeError, json.JSONDecodeError) as error:
         raise InputError(f"It cannot be read as Parquet ({str(error).splitlines()[0]}).") from None
 
