@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from sklearn.base import clone
 
 import kernelcast as kc
 from benchmarks.competitions import Competition, competitions
@@ -27,19 +28,30 @@ def races(setup: Setup) -> Iterator[Race]:
 def vis(points: int, generations: int) -> Race:
     x, y, held_x, held_y = sample("B2", 0, points)
     network = kc.RBFNetwork("vis", preset="paper", generations=generations, random_state=0)
+
+    def check(*_: object) -> str:
+        """One seed's error varies severalfold, so more are run."""
+        seeds = range(20 if points <= 100 else 3)
+        ours = [clone(network).set_params(random_state=seed).fit(x, y).predict(held_x) for seed in seeds]
+        peer = [direct_vis(x, y, held_x, generations, seed) for seed in seeds]
+        means = [np.mean([rmse(held_y, made) for made in runs]) for runs in (ours, peer)]
+        return f"held-out RMSE {means[0]:,.0f} against {means[1]:,.0f}, over {len(seeds)} seeds"
+
     return Race(
         f"VIS, the paper's population, {generations} generations, {len(x)} rows",
         lambda: network.fit(x, y).predict(held_x),
         "direct NumPy",
         lambda: direct_vis(x, y, held_x, generations),
         3,
-        lambda ours, peer: f"held-out RMSE {rmse(held_y, ours):,.0f} against {rmse(held_y, peer):,.0f}",
+        check,
     )
 
 
-def direct_vis(x: np.ndarray, y: np.ndarray, new_x: np.ndarray, generations: int) -> np.ndarray:
+def direct_vis(
+    x: np.ndarray, y: np.ndarray, new_x: np.ndarray, generations: int, seed: int = 0
+) -> np.ndarray:
     """VIS at the paper's settings, one network at a time. Returns the predictions for `new_x`."""
-    rng, settings, mean = np.random.default_rng(0), PAPER_FUNCTIONS, y.mean()
+    rng, settings, mean = np.random.default_rng(seed), PAPER_FUNCTIONS, y.mean()
     n, most, width = len(x) * 65 // 90, min(len(x) // 3, 100), np.ptp(x, axis=0).max() / 20
 
     def hidden(rows: np.ndarray, centres: np.ndarray, widths: np.ndarray) -> np.ndarray:
