@@ -323,3 +323,11 @@ def test_a_shock_after_an_exact_history_leaves_the_bounds_in_proportion(months):
 def test_a_wild_but_positive_series_has_positive_bounds(months):
     table = forecast(months.assign(y=np.random.default_rng(0).lognormal(0, 1, 36)))
     assert (table["lo-95"] > 0).all()
+
+
+def test_too_many_forecasts_are_refused_before_fitting():
+    frame = pd.DataFrame(
+        {"unique_id": np.repeat(np.arange(2500), 5), "ds": np.tile(np.arange(5), 2500), "y": 1.0}
+    )
+    with pytest.raises(kc.InputError, match="25,000,000 rows"):
+        kc.Forecaster(10_000).fit(frame)

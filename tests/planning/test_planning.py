@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -236,3 +238,16 @@ def test_a_permanent_amount_skips_closed_days():
     assert_allclose(
         kc.Forecaster(7).fit(frame, measures=range_).predict()["forecast"], [120] * 6 + [0], rtol=0.02
     )
+
+
+def test_totals_over_a_year_of_hours_take_little_memory():
+    hours = pd.DataFrame({"ds": pd.date_range("2023-01-01", periods=8760, freq="h")})
+    plan = (
+        kc.Forecaster(8784, "naive").fit(hours.assign(y=np.random.default_rng(0).normal(9, 1, 8760))).plan()
+    )
+    tracemalloc.start()
+    totals = plan.totals()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert totals["status"].tolist() == ["ok"]
+    assert peak < 2**29

@@ -10,6 +10,7 @@ MAX_COLUMNS = 16_384
 MAX_CELLS = 30_000_000  # of a worksheet, from its first cell to its last
 MAX_HORIZON = 10_000
 MAX_SPAN = 2_000_000  # periods from the first to the last
+MAX_FORECASTS = 20_000_000  # series times horizon in one process, and rows of sample paths
 MAX_ROWS = 200_000_000  # periods of all series in one process, gaps included
 
 

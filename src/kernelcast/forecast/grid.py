@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from kernelcast.core.arrays import Bools, Floats, Ints
 from kernelcast.core.errors import InputError, option
-from kernelcast.core.limits import MAX_ROWS
+from kernelcast.core.limits import MAX_FORECASTS, MAX_ROWS
 from kernelcast.core.notes import note
 from kernelcast.forecast.encoding import Encoding
 from kernelcast.forecast.history import History, Rows, bounds
@@ -36,6 +36,11 @@ class Grid:
 
 
 def lay_out(history: History, settings: Settings, encoding: Encoding, seasons: tuple[int, ...]) -> Grid:
+    if (count := len(history.keys) * settings.horizon) > MAX_FORECASTS:
+        raise InputError(
+            f"The forecast would have {count:,} rows; the limit in one process is {MAX_FORECASTS:,}. "
+            "Shorten the horizon, or use --scheduler."
+        )
     rows = history.rows
     spans = [history.calendar.span(text) for text in several(settings.ignore)]
     since = None if settings.since is None else history.calendar.span(settings.since)[0]

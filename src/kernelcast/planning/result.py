@@ -9,7 +9,7 @@ import pandas as pd
 
 from kernelcast.core.arrays import Floats, Ints
 from kernelcast.core.errors import InputError, listing
-from kernelcast.core.limits import MAX_ROWS
+from kernelcast.core.limits import MAX_FORECASTS
 from kernelcast.core.notes import note
 from kernelcast.forecast.columns import SCENARIO
 from kernelcast.forecast.engine import Trained
@@ -81,8 +81,6 @@ def make_result(
     levels: list[float],
     since_fit: int = 0,
 ) -> Result:
-    if (cells := len(histories[0].keys) * settings.horizon) > MAX_ROWS:
-        raise InputError(f"The forecast would have {cells:,} rows; the limit is {MAX_ROWS:,}.")
     scenarios = list(dict.fromkeys(name for history in histories for name in history.ahead)) or [""]
     runs = []
     for history, one, own in zip(histories, trained, measures, strict=True):
@@ -124,7 +122,7 @@ def forecast_table(result: Result) -> pd.DataFrame:
 def paths_table(result: Result, count: int) -> pd.DataFrame:
     """`count` joint futures of the given series. Scenarios share their draws, so that they compare path by path."""
     rows = sum(len(block.keys) for block in result.blocks) * result.settings.horizon * len(result.scenarios)
-    whole_number("The number of paths", count, 1, max(1, MAX_ROWS // rows))
+    whole_number("The number of paths", count, 1, max(1, MAX_FORECASTS // rows))
     rng = np.random.default_rng(result.settings.random_state or 0)
     tables = []
     for block in result.blocks[: len(result.runs)]:

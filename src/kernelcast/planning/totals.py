@@ -100,7 +100,7 @@ def lead_time_demand(result: Result, periods: int, service_level: float = 95) ->
 
 def _sums(result: Result, outlook: Outlook, steps: slice) -> Iterator[tuple[slice, Floats]]:
     """Runs of series with their paths' sums over `steps`, as (path, series). All series reuse one set of draws."""
-    count = int(np.clip(10**8 // outlook.mean.size, 500, 10_000))
+    count = int(np.clip(min(10**8 // outlook.mean.size, 10**6 // outlook.mean.shape[1]), 500, 10_000))
     draws = outlook.errors.draw(np.random.default_rng(result.settings.random_state or 0), count, 1)[
         ..., steps
     ]
