@@ -5,10 +5,16 @@ from sklearn import svm
 from sklearn.metrics import roc_auc_score
 
 from kernelcast.solvers import krylov
-from kernelcast.training.folds import rolling_origin, shuffled_folds
+from kernelcast.training.folds import shuffled_folds
 from kernelcast.training.machines import fit_lssvr
 from kernelcast.training.objectives import auc, radius_margin, squared_radius
 from kernelcast.training.workspace import LssvrWorkspace, SvcWorkspace, SvrWorkspace
+
+
+def rolling_origin(n, windows, horizon=1):
+    """Train on all before each of the last `windows` rows, and hold out up to `horizon` rows from there."""
+    return [(np.arange(end), np.arange(end, min(end + horizon, n))) for end in range(max(1, n - windows), n)]
+
 
 CANDIDATES = [{"C": C, "gamma": gamma, "epsilon": 0.1} for C in (30, 1) for gamma in (0.5, 0.05)]
 

@@ -89,7 +89,7 @@ class Spread:
             )
             futures = future.to_delayed()
         run = dask.delayed(partial(_anchored, job, roles, (anchor, ahead), meta))
-        parts = [dask.delayed(_call)(run, *pair) for pair in zip(frame.to_delayed(), futures, strict=True)]
+        parts = [run(*pair) for pair in zip(frame.to_delayed(), futures, strict=True)]
         return dd.from_delayed(parts, meta=meta, verify_meta=False)
 
     def _named(self, future: Any) -> Any:
@@ -143,10 +143,6 @@ def _gather(frame: dd.DataFrame, pick: Callable[..., pd.DataFrame], *arguments: 
     """What `pick` takes from each partition, joined here, so that no worker holds it all."""
     picked = frame.map_partitions(pick, *arguments, meta=frame._meta)
     return pd.concat(dask.compute(*picked.to_delayed()), ignore_index=True)
-
-
-def _call(run: Job, part: pd.DataFrame, future: pd.DataFrame | None) -> pd.DataFrame:
-    return run(part, future)
 
 
 def _anchored(

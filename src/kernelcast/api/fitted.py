@@ -12,7 +12,7 @@ from kernelcast.core.stored import stored
 from kernelcast.core.threads import single_blas
 from kernelcast.forecast.encoding import check_signs
 from kernelcast.forecast.engine import Trained, train
-from kernelcast.forecast.future import check_columns, with_future
+from kernelcast.forecast.future import check_columns, read_future
 from kernelcast.forecast.history import History
 from kernelcast.forecast.intake import read_histories, read_newer
 from kernelcast.forecast.models import find_model
@@ -121,7 +121,7 @@ def _with_future(
         return histories
     frame = to_pandas(future)
     check_columns(frame, histories, settings, weighed)
-    return [with_future(history, frame, settings) for history in histories]
+    return [replace(history, ahead=read_future(frame, history, settings)) for history in histories]
 
 
 def _no_trials(trained: Trained) -> Any:

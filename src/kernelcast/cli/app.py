@@ -56,9 +56,8 @@ class _Notes(logging.Handler):
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command, and exit: with 2 for a user's mistake."""
-    if (
-        arguments is None
-    ):  # the process is ours, and collecting the libraries' objects is a third of a short run
+    # When the process is ours: collecting the libraries' objects is a third of a short run.
+    if arguments is None:
         gc.set_threshold(100_000, 20, 100)
         atexit.register(gc.freeze)
     notes, level, watching = _Notes(), logger.level, watcher.set(progress_bar)

@@ -77,35 +77,32 @@ class Series:
             }
         elif drivers == ["none"] and "none" not in columns:
             drivers = []
-        same = (
-            "as_of",
-            "since",
-            "gaps",
-            "duplicates",
-            "freq",
-            "date_order",
-            "decimal",
-            "holidays",
-            "total",
-            "preset",
-        )
         return Forecaster(
-            *(
-                self.horizon,
-                self.model,
-                self.time,
-                split(self.target) or None,
-                split(self.id) or None,
-                drivers,
-            ),
-            *(self.point, self.seed, self.jobs),
+            horizon=self.horizon,
+            model=self.model,
+            time=self.time,
+            target=split(self.target) or None,
+            id=split(self.id) or None,
+            drivers=drivers,
+            point=self.point,
+            random_state=self.seed,
+            n_jobs=self.jobs,
             season=[int(n) if n % 1 == 0 else n for n in numbers(self.season, "--season")] or None,  # type: ignore[misc]
             ignore=names(self.ignore) or None,
             categorical=split(self.categorical) or None,
             signs=dict(map(_sign, names(self.sign))) or None,
             allow_negative=self.allow_negative,
             hierarchy=hierarchy,
-            **{name: getattr(self, name) for name in same},
+            as_of=self.as_of,
+            since=self.since,
+            gaps=self.gaps,
+            duplicates=self.duplicates,
+            freq=self.freq,
+            date_order=self.date_order,
+            decimal=self.decimal,
+            holidays=self.holidays,
+            total=self.total,
+            preset=self.preset,
         )
 
     def tables(

@@ -15,8 +15,8 @@ from kernelcast.forecast.history import History
 from kernelcast.forecast.intervals import Errors, calibrate
 from kernelcast.forecast.model import Fitted, Model, Task
 from kernelcast.forecast.models import find_model
-from kernelcast.forecast.seasons import infer_seasons
-from kernelcast.forecast.settings import Settings, several
+from kernelcast.forecast.seasons import choose_seasons
+from kernelcast.forecast.settings import Settings
 from kernelcast.forecast.trials import LEAST_ROWS, Trials, choose_backs, run_trials
 
 
@@ -68,11 +68,8 @@ def task_of(settings: Settings) -> Task:
 
 
 def _with_seasons(grid: Grid, settings: Settings) -> Grid:
-    if settings.season is not None:
-        seasons = tuple(sorted({int(season) for season in several(settings.season) if season > 1}))
-    elif grid.panel.unit != "count":
-        return grid
-    elif seasons := infer_seasons(grid.panel):
+    seasons = choose_seasons(grid.panel, settings.season)
+    if seasons and settings.season is None and grid.panel.unit == "count":
         lengths = " and ".join(map(str, seasons))
         note(f"The data repeats every {lengths} periods. To overrule that, use {option('season')}.")
     return replace(grid, panel=replace(grid.panel, seasons=seasons))

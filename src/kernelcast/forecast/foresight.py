@@ -98,9 +98,7 @@ class Foresight:
                     warning=True,
                 )
         future = encoding.encode(cells, history.positions(self.settings.horizon)[self.live], history.calendar)
-        future = np.where(
-            np.isnan(future) & _steady(panel), panel.drivers[panel.offsets[1:, None] - 1], future
-        )
+        future = np.where(np.isnan(future) & _steady(panel), panel.last_drivers(), future)
         note_novelty(history, panel, future, scenario)
         unknown = np.flatnonzero(np.isnan(future).any(axis=(0, 1)))
         projected = list(dict.fromkeys(panel.columns[j].name for j in unknown))
@@ -172,7 +170,7 @@ def face(trained: Trained, history: History, settings: Settings) -> Foresight:
     positions = panel.ends[:, None] + np.minimum(np.arange(1, lags.max() + 1), lags[:, None])
     cells = history.rows.drivers_at(sight.live[:, None], positions)
     drivers = trained.encoding.encode(cells, positions, history.calendar)
-    drivers = np.where(np.isnan(drivers), panel.drivers[panel.offsets[1:, None] - 1], drivers)
+    drivers = np.where(np.isnan(drivers), panel.last_drivers(), drivers)
     return replace(sight, panel=sight.carried(panel, lags, drivers))
 
 

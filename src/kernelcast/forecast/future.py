@@ -1,7 +1,6 @@
 """The drivers' future values: joined to a history by id, period and name, and checked."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -157,10 +156,6 @@ def future_cells(history: History, scenario: str, series: Ints, horizon: int) ->
                 "to have it projected."
             )
     return cells
-
-
-def with_future(history: History, frame: pd.DataFrame | None, settings: Settings) -> History:
-    return history if frame is None else replace(history, ahead=read_future(frame, history, settings))
 
 
 def _subject(scenario: str) -> str:

@@ -44,9 +44,8 @@ def lay_out(history: History, settings: Settings, encoding: Encoding, seasons: t
     rows = history.rows
     spans = [history.calendar.span(text) for text in several(settings.ignore)]
     since = None if settings.since is None else history.calendar.span(settings.since)[0]
-    given = rows if settings.gaps == "zero" and len(rows) else _where(rows, ~np.isnan(rows.values))
-    if settings.gaps == "zero":
-        given = _with_zeros(given, history.origins)
+    zeros = settings.gaps == "zero"
+    given = _with_zeros(rows, history.origins) if zeros else _where(rows, ~np.isnan(rows.values))
     reported = (
         given.positions[bounds(given.owners, len(history.keys))[1:] - 1] if len(given) else history.origins
     )

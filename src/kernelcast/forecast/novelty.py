@@ -31,10 +31,10 @@ def note_novelty(history: History, panel: Panel, future: Floats, scenario: str) 
 def _unseen(history: History, panel: Panel, future: Floats) -> list[str]:
     """Switches that are on, alone, together or on a weekday, as they never were."""
     switches = [j for j, column in enumerate(panel.columns) if column.kind == "switch"]
-    names = [panel.columns[j].name for j in switches]
-    past, ahead = panel.drivers[:, switches] == 1, future[..., switches].reshape(-1, len(switches) or 1) == 1
     if not switches:
         return []
+    names = [panel.columns[j].name for j in switches]
+    past, ahead = panel.drivers[:, switches] == 1, future[..., switches].reshape(-1, len(switches)) == 1
     if history.calendar.unit == "day":
         weekdays = ["Thursday", "Friday", "Saturday", "Sunday", "Monday", "Tuesday", "Wednesday"]
         coming = (panel.ends[:, None] + np.arange(1, future.shape[1] + 1)).ravel()

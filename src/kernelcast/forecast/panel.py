@@ -74,7 +74,7 @@ class Panel:
     def take(self, which: Ints, back: Ints | int = 0, most: int | None = None) -> "Panel":
         """The series `which` as they stood `back` periods before their ends, at `most` so many rows each.
 
-        `back` must leave a known value last: see `known_back`.
+        `back` must leave a known value last.
         """
         stops = self.offsets[which + 1] - back
         starts = self.offsets[which] if most is None else np.maximum(self.offsets[which], stops - most)
@@ -92,10 +92,9 @@ class Panel:
             drivers=self.drivers[rows],
         )
 
-    def known_back(self, back: int, least: int = 1) -> Ints:
-        """The series that, `back` periods before their ends, had a known value and `least` rows."""
-        long = np.flatnonzero(self.lengths - back >= least)
-        return long[~np.isnan(self.values[self.offsets[long + 1] - 1 - back])]
+    def last_drivers(self) -> Floats:
+        """Each series' latest drivers, as (series, 1, driver)."""
+        return self.drivers[self.offsets[1:, None] - 1]
 
     def without_drivers(self) -> "Panel":
         return replace(self, drivers=self.drivers[:, :0], columns=())

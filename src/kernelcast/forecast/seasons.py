@@ -1,16 +1,25 @@
-"""The seasons of data whose time is a plain counter."""
+"""Which seasons a panel has: the user's, its calendar's, or for a plain counter those that its values show."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from kernelcast.core.arrays import Floats
 from kernelcast.forecast.panel import Panel
+from kernelcast.forecast.settings import several
 
 _SAMPLE = 300  # series
 _ROWS = 2_000  # of each, the latest
 _LONGEST = 400
 
 
-def infer_seasons(panel: Panel) -> tuple[int, ...]:
+def choose_seasons(panel: Panel, named: int | Sequence[int] | None) -> tuple[int, ...]:
+    if named is not None:
+        return tuple(sorted({int(season) for season in several(named) if season > 1}))
+    return _inferred(panel) if panel.unit == "count" else panel.seasons
+
+
+def _inferred(panel: Panel) -> tuple[int, ...]:
     """The lag at which changes repeat most clearly, and a multiple of it at which they repeat clearly better."""
     r, pairs = _autocorrelation(panel)
     lags = np.arange(2, len(r) - 1)

@@ -38,12 +38,11 @@ _ESCAPES: list[tuple[str, Callable[[str], str]]] = [
 def check_output(
     path: PathLike,
     inputs: Iterable[PathLike | None],
-    rows: int | None = None,
     suffixes: Collection[str] | None = TABLE_SUFFIXES,
 ) -> None:
     """Refuse, before any work, an output that could not be written or would replace one of `inputs`.
 
-    `suffixes` are the extensions allowed; None allows any. `rows` is the result's length, where known.
+    `suffixes` are the extensions allowed; None allows any.
     """
     path = Path(path)
     if suffixes is not None:
@@ -61,8 +60,6 @@ def check_output(
         raise InputError(f"Cannot write {path}: it is a folder or a device, not a file.")
     if not os.access(target.parent, os.W_OK) or (exists and not os.access(target, os.W_OK)):
         raise InputError(f"Cannot write {path}: permission denied.")
-    if rows is not None and rows > SHEET_ROWS and path.suffix.lower() == ".xlsx":
-        note(_split_note(rows))
 
 
 def write_table(table: pd.DataFrame, path: PathLike) -> None:
@@ -85,10 +82,6 @@ def write_text(text: str, path: PathLike) -> None:
 def _check_suffix(path: Path, suffixes: Collection[str]) -> None:
     if path.suffix.lower() not in suffixes:
         raise InputError(f"Cannot tell what to write to {path}: end its name with {listing(suffixes)}.")
-
-
-def _split_note(rows: int) -> str:
-    return f"{rows:,} rows do not fit on one worksheet, so the workbook has {-(-rows // SHEET_ROWS)}."
 
 
 def _write_csv(table: pd.DataFrame, file: BinaryIO) -> None:
@@ -161,7 +154,9 @@ def _write_xlsx(table: pd.DataFrame, file: BinaryIO) -> None:
     import xlsxwriter
 
     if len(table) > SHEET_ROWS:
-        note(_split_note(len(table)))
+        note(
+            f"{len(table):,} rows do not fit on one worksheet, so the workbook has {-(-len(table) // SHEET_ROWS)}."
+        )
     packed = BytesIO()
     book = xlsxwriter.Workbook(packed, {"constant_memory": True, "use_zip64": True})
     bold = book.add_format({"bold": True})

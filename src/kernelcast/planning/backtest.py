@@ -14,12 +14,12 @@ from kernelcast.core.notes import muted, note
 from kernelcast.core.progress import task
 from kernelcast.forecast.encoding import learn_encoding
 from kernelcast.forecast.engine import train
-from kernelcast.forecast.grid import Grid, check_gaps, lay_out
+from kernelcast.forecast.grid import check_gaps, lay_out
 from kernelcast.forecast.history import History, Rows
 from kernelcast.forecast.metrics import diebold_mariano, naive_scale, paired_t, scores
 from kernelcast.forecast.models import find_model
-from kernelcast.forecast.seasons import infer_seasons
-from kernelcast.forecast.settings import Settings, several, whole_number
+from kernelcast.forecast.seasons import choose_seasons
+from kernelcast.forecast.settings import Settings, whole_number
 from kernelcast.forecast.trials import LEAST_ROWS
 from kernelcast.planning.measures import Measures, net_of
 from kernelcast.planning.result import free_name, make_result
@@ -28,9 +28,7 @@ from kernelcast.planning.result import free_name, make_result
 @dataclass(frozen=True)
 class Windows:
     count: int | None = None  # by default up to 5
-    step: int | None = (
-        None  # periods between origins; by default the horizon, or less if the history is short
-    )
+    step: int | None = None  # periods between origins; by default the horizon, if it fits
     length: int | None = None  # the periods that each fit may see; by default all before its origin
     projected: bool = False  # whether drivers are projected, rather than given their real values
 
@@ -127,7 +125,7 @@ def run_backtest(
         windows, min(int((grid.panel.lengths + grid.lags).max()) for grid in grids), settings.horizon
     )
     backs = settings.horizon + (windows.step or 1) * np.arange(windows.count or 1)[::-1]
-    rivals = _rivals(settings, models, _seasonal(grids[0], settings))
+    rivals = _rivals(settings, models, bool(choose_seasons(grids[0].panel, settings.season)))
     _explain(histories, settings, windows)
     parts = []
     with task("Backtesting", len(histories) * len(rivals) * len(backs)) as advance:
@@ -225,12 +223,6 @@ def _settled(windows: Windows, periods: int, horizon: int) -> Windows:
             f"{periods}. Use fewer windows or a shorter horizon."
         )
     return replace(windows, count=count, step=step)
-
-
-def _seasonal(grid: Grid, settings: Settings) -> bool:
-    if settings.season is not None:
-        return max(several(settings.season), default=1) > 1
-    return bool(infer_seasons(grid.panel) if grid.panel.unit == "count" else grid.panel.seasons)
 
 
 def _rivals(settings: Settings, models: Sequence[Any], seasonal: bool) -> dict[str, Settings]:

@@ -38,13 +38,14 @@ def bridge(run: Run, block: Block, scenario: str, series: Ints) -> dict[str, Flo
     place = pd.Index(sight.live).get_indexer(series)
     rows = np.maximum(place, 0)
     panel, future = sight.panel.take(rows), run.foreseen[scenario].drivers[rows]
-    held = np.repeat(panel.drivers[panel.offsets[1:, None] - 1], future.shape[1], axis=1)
+    held = np.repeat(panel.last_drivers(), future.shape[1], axis=1)
 
     def point(drivers: Floats) -> Floats:
         with muted():
             return getattr(sight.predict(panel, drivers), sight.settings.point)
 
-    base, full = point(held), point(future)
+    base = point(held)
+    full = point(future) if panel.columns else base
     lasts = history.origins.copy()
     lasts[sight.live] -= sight.lags
     closed = history.rows.values_at(np.arange(len(lasts)), lasts)[:, None] == 0

@@ -9,7 +9,6 @@ from scipy.special import stdtrit
 
 from kernelcast.core.arrays import Floats
 from kernelcast.core.errors import InputError
-from kernelcast.planning.measures import net_of
 from kernelcast.planning.result import Result
 
 
@@ -20,7 +19,7 @@ def elasticity_table(result: Result) -> pd.DataFrame:
         rows, panel, count = run.history.rows, run.sight.grid.panel, len(block.keys)
         earlier = rows.find(rows.owners, rows.positions - panel.season)
         inside = ~np.isnan(run.sight.grid.rows().values_at(rows.owners, rows.positions))  # not ignored
-        targets = {"buoyancy": rows.values, "elasticity": net_of(run.history, run.measures).rows.values}
+        targets = {"buoyancy": rows.values, "elasticity": run.sight.history.rows.values}
         growth = {
             name: _growth(np.where(inside, values, np.nan), earlier) for name, values in targets.items()
         }

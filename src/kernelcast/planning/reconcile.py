@@ -63,11 +63,9 @@ def reconcile(run: Run, since_fit: int) -> Run:
 def _share(errors: Floats, shifts: Floats, levels: list[sparse.csr_array], origins: int) -> float:
     """The largest share that cut the absolute error of every level, overall and at three origins in four."""
     for share in (0.5, 0.25):
-        gains = []
+        gains, left = [], errors - 2 * share * shifts  # it must be safe at twice the share
         for level in [sparse.eye_array(len(errors)), *levels]:
-            gain = np.abs(level @ errors) - np.abs(
-                level @ (errors - 2 * share * shifts)
-            )  # safe at twice the share
+            gain = np.abs(level @ errors) - np.abs(level @ left)
             gains.append(gain.sum(axis=0).reshape(origins, -1).sum(axis=1))
         if (np.sum(gains, axis=1) > 0).all() and (np.mean(np.greater_equal(gains, 0), axis=1) >= 0.75).all():
             return share

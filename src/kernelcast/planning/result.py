@@ -55,15 +55,11 @@ class Result:
         if len(self.blocks) > len(self.runs):  # beside "Total", every id is text
             table = {name: pd.Series(ids).astype(str) for name, ids in table.items()}
         if positions is not None:
-            table[self.runs[0].history.time] = self.labels(positions)
+            table[self.runs[0].history.time] = self.calendar.labels(positions)
         ours = {SCENARIO: scenario, **columns} if scenario else columns
         return pd.DataFrame(
             table | {self.own(name): values for name, values in ours.items()}, index=range(len(which))
         )
-
-    def labels(self, positions: Ints) -> pd.Series:
-        codes, distinct = pd.factorize(positions)
-        return self.calendar.labels(distinct).take(codes).reset_index(drop=True)
 
     def by_step(self, block: Block, scenario: str, columns: Mapping[str, Any]) -> pd.DataFrame:
         """A row for each series and step, from arrays that broadcast to that shape."""

@@ -87,11 +87,9 @@ def lead_time_demand(result: Result, periods: int, service_level: float = 95) ->
         outlook, which, steps = block.outlooks[scenario], np.arange(len(block.keys)), slice(0, periods)
         demand = outlook.mean[:, steps].sum(axis=1)
         columns = _ends(result, block, which, _Span(None, 1, periods, periods)) | {"demand": demand}
-        columns |= _spread(result, outlook, steps, np.zeros(len(which)), None)
-        stock = np.concatenate(
-            [np.quantile(sums, service / 100, axis=0) for _, sums in _sums(result, outlook, steps)]
-        )
-        columns["order_up_to"] = np.ceil(stock.round(6)) if block.whole else stock
+        columns |= _spread(result, outlook, steps, np.zeros(len(which)), None, service)
+        if block.whole:
+            columns["order_up_to"] = np.ceil(columns["order_up_to"].round(6))
         tables.append(
             result.table(block, scenario, which, None, columns | {"status": block.statuses[scenario]})
         )
@@ -108,11 +106,14 @@ def _sums(result: Result, outlook: Outlook, steps: slice) -> Iterator[tuple[slic
         yield rows, outlook.take((rows, steps)).paths(draws).sum(axis=-1)
 
 
-def _spread(result: Result, outlook: Outlook, steps: slice, base: Floats, goals: Any) -> dict[str, Any]:
-    """The bounds of `base` plus the sum over `steps`, and its chance of reaching `goals`."""
+def _spread(
+    result: Result, outlook: Outlook, steps: slice, base: Floats, goals: Any, service: float | None = None
+) -> dict[str, Any]:
+    """For `base` plus the sum over `steps`: its bounds, chance of reaching `goals` and `service` percentile."""
     if goals is not None and not isinstance(goals, int | float | np.number | np.ndarray):
         raise InputError(f"The budget is {goals!r}; it must be a number or a table.")
     tails = [(1 + side * level / 100) / 2 for level in result.levels for side in (-1, 1)]
+    tails += [] if service is None else [service / 100]
     total = base + outlook.mean[:, steps].sum(axis=1)
     goals = np.broadcast_to(np.nan if goals is None else goals, total.shape)
     bounds, chance = np.empty((len(tails), len(total))), np.empty(len(total))
@@ -120,16 +121,19 @@ def _spread(result: Result, outlook: Outlook, steps: slice, base: Floats, goals:
         bounds[:, rows] = base[rows] + np.quantile(sums, tails, axis=0)
         chance[rows] = np.mean(base[rows] + sums >= goals[rows], axis=0)
     columns: dict[str, Any] = {}
-    for level, low, high in zip(result.levels, bounds[::2], bounds[1::2], strict=True):
+    for k, level in enumerate(result.levels):
+        low, high = bounds[2 * k : 2 * k + 2]
         columns[f"lo-{level:g}"], columns[f"hi-{level:g}"] = np.minimum(low, total), np.maximum(high, total)
+    if service is not None:
+        columns["order_up_to"] = bounds[-1]
     if not np.isnan(goals).all():
         columns |= {"budget": goals, "chance": np.where(np.isnan(goals + total), np.nan, chance)}
     return columns
 
 
 def _ends(result: Result, block: Block, which: Ints, span: _Span) -> dict[str, Any]:
-    origins = block.origins[which]
-    return {"from": result.labels(origins + span.first), "to": result.labels(origins + span.last)}
+    origins, labels = block.origins[which], result.calendar.labels
+    return {"from": labels(origins + span.first), "to": labels(origins + span.last)}
 
 
 def _statuses(statuses: Any, span: _Span, missing: Ints, guessed: Floats) -> Any:

@@ -24,7 +24,7 @@ class File(str):
 
 def arguments_of(settings: Settings) -> dict[str, Any]:
     """The settings that differ from the defaults, and the seed, each in its shortest form."""
-    values = {field.name: getattr(settings, field.name) for field in fields(Settings)}
+    values = settings.get_params()
     defaults = {field.name: field.default for field in fields(Settings)} | {"random_state": None}
     kept = {name: value for name, value in values.items() if repr(value) != repr(defaults[name])}
     kept.pop("n_jobs", None)

@@ -9,11 +9,6 @@ from kernelcast.core.arrays import Ints
 Folds = Sequence[tuple[Ints, Ints]]
 
 
-def rolling_origin(n: int, windows: int, horizon: int = 1) -> Folds:
-    """Train on all before each of the last `windows` rows, and hold out up to `horizon` rows from there."""
-    return [(np.arange(end), np.arange(end, min(end + horizon, n))) for end in range(max(1, n - windows), n)]
-
-
 def shuffled_folds(n: int, count: int, rng: np.random.Generator, strata: Ints | None = None) -> Folds:
     """Deal the rows at random into `count` folds, each stratum evenly."""
     order = rng.permutation(n)
