@@ -33,6 +33,10 @@ def _relative_error(actual: Floats, predicted: Floats) -> Floats:
     return (np.abs(predicted - actual) / np.abs(actual).clip(np.finfo(float).eps)).mean(axis=1)
 
 
+def _accuracy(actual: Any, predicted: Any) -> Floats:
+    return (predicted == actual).mean(axis=1)
+
+
 def _balanced_accuracy(actual: Any, predicted: Any) -> Floats:
     counts = np.bincount(actual)
     return (predicted == actual) @ (1 / counts[actual]) / np.count_nonzero(counts)
@@ -48,8 +52,8 @@ _OF_NUMBERS: dict[str | None, Metric] = {
     "neg_mean_absolute_percentage_error": lambda actual, predicted: -_relative_error(actual, predicted),
 }
 _OF_LABELS: dict[str | None, Metric] = {
-    None: lambda actual, predicted: (predicted == actual).mean(axis=1),
-    "accuracy": lambda actual, predicted: (predicted == actual).mean(axis=1),
+    None: _accuracy,
+    "accuracy": _accuracy,
     "balanced_accuracy": _balanced_accuracy,
 }
 _METRIC_SCORER = type(get_scorer("r2"))  # what `make_scorer` makes: it reads nothing but the predictions

@@ -113,7 +113,7 @@ class SVC(ClassifierMixin, KernelMachine):
             return values
         if self.decision_function_shape == "ovo":
             return -values
-        first, second = np.eye(len(self.classes_))[class_pairs(len(self.classes_)).T]
+        first, second = self._sides()
         margins = values @ (second - first)
         return self._votes(values) + margins / (3 * (np.abs(margins) + 1))
 
@@ -166,8 +166,12 @@ class SVC(ClassifierMixin, KernelMachine):
     def _labels(self, values: Floats) -> Ints:
         return (values >= 0).astype(int) if len(self.classes_) == 2 else self._votes(values).argmax(axis=-1)
 
+    def _sides(self) -> Floats:
+        """The earlier and the later class of each pair, one-hot."""
+        return np.eye(len(self.classes_))[class_pairs(len(self.classes_)).T]
+
     def _votes(self, values: Floats) -> Floats:
-        first, second = np.eye(len(self.classes_))[class_pairs(len(self.classes_)).T]
+        first, second = self._sides()
         return (values >= 0) @ (second - first) + first.sum(axis=0)
 
     def _train(self, x: Floats, y: Ints, weights: Floats) -> Machine:

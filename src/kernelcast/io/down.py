@@ -11,7 +11,7 @@ from kernelcast.core.errors import InputError
 from kernelcast.core.notes import note
 from kernelcast.io import timeline
 from kernelcast.io.blocks import PROSE
-from kernelcast.io.grid import EMPTY, MARK, NUMBER, WORD, Grid, as_series
+from kernelcast.io.grid import EMPTY, MARK, NUMBER, WORD, Grid, as_series, lengths
 from kernelcast.io.table import Table, fill_labels, with_sections
 from kernelcast.tables.cells import is_total, matches
 
@@ -44,7 +44,7 @@ def tidy_periods(table: Table, valued: Bools, title: str, keep_estimates: bool) 
         added = len(table.names) - added
         time, keys = time + added, [*range(added), *(j + added for j in keys)]
     table = fill_labels(table, keys, [j for j in keys if j <= time])
-    if words or np.ptp(pc.binary_length(table.grid.columns[time]).to_numpy()):
+    if words or np.ptp(lengths(table.grid.columns[time])):
         table = one_frequency(table, timeline.ranks(table.grid.columns[time]))
     if time + 1 in keys:
         table = _without_yearly_rows(table, time)

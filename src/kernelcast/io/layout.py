@@ -114,10 +114,7 @@ def _without_column_numbers(table: Table) -> Table:
 def _numbers_rows(grid: Grid) -> bool:
     """Whether the first column counts the rows, from 0 or from 1."""
     cells = grid.columns[0]
-    if (
-        cells[0].as_py() not in ("0", "1")
-        or not pc.all(pc.match_substring_regex(cells, r"^\d{1,9}$")).as_py()
-    ):
+    if cells[0].as_py() not in ("0", "1") or not matches(cells, r"^\d{1,9}$").all():
         return False
     return bool((np.diff(cells.cast("int64")) == 1).all())
 

@@ -27,6 +27,7 @@ from kernelcast.io.joining import stack, with_names
 from kernelcast.io.layout import lay_out
 from kernelcast.io.typed import read_json, read_parquet
 from kernelcast.io.workbook import OLE, ZIP, Workbook
+from kernelcast.tables.numbers import check_decimal
 
 _DOMINANT = 10  # a table with this many times the numbers of all others is the one meant
 
@@ -68,8 +69,7 @@ def read_table(
         time: With periods across the columns, the name to give them.
         values: With periods across the columns, the columns wanted: rows of these names become columns.
     """
-    if decimal not in (None, ".", ","):
-        raise InputError(f"The decimal mark is {decimal!r}; it must be '.' or ','.")
+    check_decimal(decimal)
     paths = [Path(one) for one in ([path] if isinstance(path, str | os.PathLike) else path)]
     if not paths:
         raise InputError("No file was given.")

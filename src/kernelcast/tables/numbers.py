@@ -50,13 +50,18 @@ _STYLE = {
 _NAMES = {".": "point", ",": "comma"}
 
 
+def check_decimal(decimal: str | None) -> None:
+    """Refuse anything but a point, a comma or None."""
+    if decimal not in (None, ".", ","):
+        raise InputError(f"The decimal mark is {decimal!r}; it must be '.' or ','.")
+
+
 def to_numbers(column: pd.Series, decimal: str | None = None) -> Floats:
     """The column as float64, with NaN for every mark of a missing value. 12% is 0.12.
 
     `decimal` is "." or ","; left out, the cells settle it.
     """
-    if decimal not in (None, ".", ","):
-        raise InputError(f"The decimal mark is {decimal!r}; it must be '.' or ','.")
+    check_decimal(decimal)
     if column.dtype.kind in "biuf":
         numbers = column.to_numpy(np.float64, na_value=np.nan)
     else:
